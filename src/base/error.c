@@ -1,0 +1,75 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct error no_memory = { .message = "out of memory", .number = ENOMEM };
+
+struct error *error_no_memory(void)
+{
+	return (struct error *)&no_memory;
+}
+
+PRINTF_LIKE(3, 0)
+static struct error *compose(int number, const char *suffix, const char *format, va_list arguments)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (vasprintf(&text, format, arguments) < 0) {
+		text = NULL;
+		return error_no_memory();
+	}
+	size_t size = strlen(text) + (suffix ? strlen(suffix) + 2 : 0) + 1;
+	struct error *error = malloc(sizeof(*error) + size);
+
+	TRY_ALLOC(error);
+	char *message = (char *)(error + 1);
+
+	snprintf(message, size, "%s%s%s", text, suffix ? ": " : "", suffix ? suffix : "");
+	*error = (struct error){ .message = message, .number = number };
+	return error;
+}
+
+struct error *error_new(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	struct error *error = compose(0, NULL, format, arguments);
+
+	va_end(arguments);
+	return error;
+}
+
+struct error *error_system(int number, const char *format, ...)
+{
+	char text[128];
+	va_list arguments;
+
+	va_start(arguments, format);
+	struct error *error =
+		compose(number, strerror_r(number, text, sizeof(text)), format, arguments);
+
+	va_end(arguments);
+	return error;
+}
+
+struct error *error_wrap(struct error *cause, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	struct error *error = compose(cause->number, cause->message, format, arguments);
+
+	va_end(arguments);
+	error_destroy(cause);
+	return error;
+}
+
+void error_destroy(struct error *error)
+{
+	if (error != &no_memory)
+		free(error);
+}

@@ -1,0 +1,18 @@
+/* Whole reads and writes, resumed after interruptions. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Opens for reading, and refuses anything but a regular file: a path may name a FIFO or device. */
+MUST_CHECK struct error *file_open_regular(const char *path, int *fd);
+/* Appends the file's contents. Fails on a file larger than `limit`. */
+MUST_CHECK struct error *file_read_all(const char *path, size_t limit, struct buffer *contents);
+/* False, with errno set, on an error or if the file ends first (ENODATA). */
+MUST_CHECK bool file_read_at(int fd, void *data, size_t size, uint64_t offset);
+/* False, with errno set, on an error. */
+MUST_CHECK bool file_write(int fd, const void *data, size_t size);
+MUST_CHECK bool file_write_at(int fd, const void *data, size_t size, uint64_t offset);
+
+/* What follows the last slash. */
+const char *path_basename(const char *path);

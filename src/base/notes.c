@@ -1,0 +1,20 @@
+#include "base/notes.h"
+
+#include "base/buffer.h"
+
+void notes_deinit(struct notes *notes)
+{
+	interner_deinit(&notes->texts);
+}
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	va_list arguments;
+
+	va_start(arguments, format);
+	buffer_vprintf(&text, format, arguments);
+	va_end(arguments);
+	if (!text.failed)
+		interner_string(&notes->texts, buffer_string(&text));
+}

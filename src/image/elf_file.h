@@ -1,0 +1,64 @@
+/*
+ * One ELF file of any class and byte order. Contents are read, not mapped, and kept once read: a
+ * file that is overwritten while we hold it can neither crash us nor change what we have seen.
+ */
+#pragma once
+
+#include <gelf.h>
+
+#include "base/arch.h"
+#include "base/build_id.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+/* A loadable segment. "Address" in this folder always means the file's own, before relocation. */
+struct segment {
+	uint64_t address;
+	uint64_t memory_size;
+	uint64_t offset;
+	uint64_t file_size;
+};
+
+typedef VECTOR(struct segment) segment_vector;
+
+struct elf_section {
+	const char *name;
+	GElf_Shdr header;
+	struct bytes contents; /* use elf_file_contents */
+	bool loaded;
+	void *unpacked;
+};
+
+struct elf_file {
+	Elf *elf;
+	int fd;	      /* -1 for a file in memory */
+	void *memory; /* NULL for a file on disk */
+	uint64_t size;
+	char *path;
+	GElf_Ehdr header;
+	enum arch arch;
+	bool swapped;
+	struct build_id build_id;
+	segment_vector segments;
+	VECTOR(struct elf_section) sections; /* by section index */
+};
+
+MUST_CHECK struct error *elf_file_open(const char *path, struct elf_file **result);
+/* These own `fd` or the malloc'ed `memory` from the call on, also when they fail. */
+MUST_CHECK struct error *elf_file_from_fd(int fd, const char *path, struct elf_file **result);
+MUST_CHECK struct error *elf_file_from_memory(void *memory, size_t size, const char *name,
+					      struct elf_file **result);
+void elf_file_destroy(struct elf_file *file);
+DEFINE_AUTO_DESTROY(elf_file)
+
+/* The section of this name that has contents, or NULL. ".debug_x" also finds ".zdebug_x". */
+struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+/* The executable section around `address`, or NULL. */
+struct elf_section *elf_file_code_section(const struct elf_file *file, uint64_t address);
+/* Decompressed (zlib, zstd) and in the file's byte order. Lasts as long as the file. */
+MUST_CHECK struct error *elf_file_contents(struct elf_file *file, struct elf_section *section,
+					   struct bytes *contents);
+/* Reads up to `size` bytes of what is loaded at `address`, and returns how many. */
+size_t elf_file_read(const struct elf_file *file, uint64_t address, void *data, size_t size);
+/* The CRC-32 of the whole file, as .gnu_debuglink has it. */
+MUST_CHECK struct error *elf_file_checksum(const struct elf_file *file, uint32_t *checksum);
