@@ -1,5 +1,7 @@
 #include "base/notes.h"
 
+#include <errno.h>
+
 #include "base/buffer.h"
 
 void notes_deinit(struct notes *notes)
@@ -17,4 +19,13 @@ void notes_add(struct notes *notes, const char *format, ...)
 	va_end(arguments);
 	if (!text.failed)
 		interner_string(&notes->texts, buffer_string(&text));
+}
+
+struct error *tolerate(struct error *error, struct notes *notes)
+{
+	if (!error || error->number == ENOMEM)
+		return error;
+	notes_add(notes, "%s", error->message);
+	error_destroy(error);
+	return NULL;
 }

@@ -1,6 +1,7 @@
 /* What the user should be told although the work went on. All zeros is an empty list. */
 #pragma once
 
+#include "base/error.h"
 #include "base/interner.h"
 
 struct notes {
@@ -20,3 +21,6 @@ static inline const char *notes_at(const struct notes *notes, size_t index)
 {
 	return interner_key(&notes->texts, (uint32_t)index);
 }
+
+/* Turns a failure that the work can go on after into a note. Lack of memory stays an error. */
+MUST_CHECK struct error *tolerate(struct error *error, struct notes *notes);

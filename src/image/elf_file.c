@@ -57,7 +57,7 @@ static struct error *read_segments(struct elf_file *file)
 
 	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
 		struct segment segment = { header.p_vaddr, header.p_memsz, header.p_offset,
-					   header.p_filesz };
+					   header.p_filesz, header.p_flags & PF_X };
 
 		if (header.p_type == PT_LOAD)
 			TRY_ALLOC(vector_push(&file->segments, segment));

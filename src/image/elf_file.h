@@ -1,6 +1,7 @@
 /*
  * One ELF file of any class and byte order. Contents are read, not mapped, and kept once read: a
  * file that is overwritten while we hold it can neither crash us nor change what we have seen.
+ * "Address" in this folder always means the file's own, before relocation.
  */
 #pragma once
 
@@ -9,17 +10,7 @@
 #include "base/arch.h"
 #include "base/build_id.h"
 #include "base/error.h"
-#include "base/vector.h"
-
-/* A loadable segment. "Address" in this folder always means the file's own, before relocation. */
-struct segment {
-	uint64_t address;
-	uint64_t memory_size;
-	uint64_t offset;
-	uint64_t file_size;
-};
-
-typedef VECTOR(struct segment) segment_vector;
+#include "base/segment.h"
 
 struct elf_section {
 	const char *name;

@@ -1,0 +1,234 @@
+#include "capture/drain.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+
+#include "capture/backlog.h"
+#include "format/record_encode.h"
+#include "format/sample.h"
+
+/* Short, because a mapped file must be opened before it is replaced or its process is gone. */
+enum { POLL_INTERVAL_MS = 10 };
+
+struct drain {
+	struct capture *capture;
+	struct backlog backlog;
+	size_t backlog_limit;
+	pthread_t thread;
+	bool running;
+	int stop_fd;
+
+	/* The draining thread's. */
+	VECTOR(struct pollfd) watched;
+	uint64_t told_by_kernel[RING_KINDS]; /* the sum of its LOST records */
+	uint64_t untold[RING_KINDS];	     /* lost, and not in our output yet */
+	struct sample_id latest;
+	unsigned rounds_owed; /* until everything added so far is safe to hand out */
+	struct buffer encoded;
+	uint8_t scratch[RECORD_MAX_SIZE];
+
+	/* The consumer's. */
+	struct chunk *reading;
+	size_t position;
+};
+
+/* Everything but samples may go on to twice the limit. */
+static bool add_vital(struct drain *drain, const uint8_t *data, size_t size)
+{
+	uint8_t *room = backlog_reserve(&drain->backlog, size, 2 * drain->backlog_limit);
+
+	if (room) {
+		memcpy(room, data, size);
+		backlog_commit(&drain->backlog, size);
+	}
+	return room;
+}
+
+static bool add_sample(struct drain *drain, const struct record *record)
+{
+	struct sample sample;
+
+	if (!record->event || !succeeded(sample_decode(record, &sample)))
+		return false;
+	uint8_t *room = backlog_reserve(&drain->backlog, record->size, drain->backlog_limit);
+
+	drain->latest = (struct sample_id){ sample.pid,	 sample.tid, sample.cpu,
+					    sample.time, sample.id,  0 };
+	if (room)
+		backlog_commit(&drain->backlog, sample_copy_trimmed(record, &sample, room));
+	return room;
+}
+
+static void empty_ring(struct drain *drain, struct ring *ring, enum ring_kind kind)
+{
+	struct record record;
+
+	ring_begin(ring);
+	while (ring_next(ring, drain->scratch, &record)) {
+		drain->rounds_owed = 2;
+		if (record.type == PERF_RECORD_SAMPLE) {
+			record_identify(&record, &drain->capture->events);
+			drain->untold[RING_SAMPLES] += !add_sample(drain, &record);
+		} else if (record.type == PERF_RECORD_LOST) {
+			drain->told_by_kernel[kind] += record_lost_count(&record);
+			drain->untold[kind] += record_lost_count(&record);
+		} else {
+			drain->untold[RING_SIDEBAND] += !add_vital(drain, record.data, record.size);
+		}
+	}
+}
+
+static void tell_loss(struct drain *drain, enum ring_kind kind)
+{
+	const struct recorded_event *event = drain->capture->events.list.items[0];
+	struct sample_id id = drain->latest;
+
+	if (!drain->untold[kind])
+		return;
+	id.id = id.id ?: event->ids.items[0];
+	drain->encoded.size = 0;
+	record_encode_lost(&drain->encoded, &event->attr, &id,
+			   kind == RING_SAMPLES ? PERF_RECORD_LOST_SAMPLES : PERF_RECORD_LOST,
+			   drain->untold[kind]);
+	if (!drain->encoded.failed && add_vital(drain, drain->encoded.data, drain->encoded.size))
+		drain->untold[kind] = 0;
+}
+
+static void run_round(struct drain *drain)
+{
+	static const struct perf_event_header round_end = { RECORD_FINISHED_ROUND, 0,
+							    sizeof(round_end) };
+
+	for (enum ring_kind kind = 0; kind < RING_KINDS; kind++) {
+		vector_for_each (ring, &drain->capture->rings[kind])
+			empty_ring(drain, ring, kind);
+		tell_loss(drain, kind);
+	}
+	if (drain->rounds_owed && add_vital(drain, (const uint8_t *)&round_end, sizeof(round_end)))
+		drain->rounds_owed--;
+}
+
+/* False once we are told to stop. */
+static bool wait_for_records(struct drain *drain)
+{
+	poll(drain->watched.items, drain->watched.count, POLL_INTERVAL_MS);
+	/* An event whose tasks have all gone stays readable for ever. */
+	vector_for_each (watch, &drain->watched)
+		if (watch->revents & (POLLHUP | POLLERR | POLLNVAL))
+			watch->fd = -1;
+	return !drain->watched.items[0].revents;
+}
+
+static void *run(void *argument)
+{
+	struct drain *drain = argument;
+
+	while (wait_for_records(drain)) {
+		/* The second round is nearly always empty, and releases the first at once. */
+		run_round(drain);
+		run_round(drain);
+		backlog_publish(&drain->backlog, false);
+	}
+	return NULL;
+}
+
+static struct error *start_thread(struct drain *drain)
+{
+	sigset_t all, before;
+
+	TRY_ALLOC(vector_push(&drain->watched, (struct pollfd){ drain->stop_fd, POLLIN, 0 }));
+	for (size_t kind = 0; kind < RING_KINDS; kind++)
+		vector_for_each (ring, &drain->capture->rings[kind])
+			TRY_ALLOC(vector_push(&drain->watched,
+					      (struct pollfd){ ring->fd, POLLIN, 0 }));
+	/* Signals belong to the program's own threads. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int number = pthread_create(&drain->thread, NULL, run, drain);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	drain->running = !number;
+	return number ? error_system(number, "cannot start a thread") : NULL;
+}
+
+struct error *drain_create(struct capture *capture, size_t backlog_limit, struct drain **result)
+{
+	AUTO_DESTROY(drain) struct drain *drain = calloc(1, sizeof(*drain));
+
+	TRY_ALLOC(drain);
+	drain->capture = capture;
+	drain->backlog_limit = backlog_limit;
+	drain->stop_fd = -1;
+	TRY(backlog_init(&drain->backlog));
+	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (drain->stop_fd < 0)
+		return error_system(errno, "cannot create an eventfd");
+	TRY(start_thread(drain));
+	*result = TAKE(drain);
+	return NULL;
+}
+
+void drain_stop(struct drain *drain)
+{
+	if (!drain->running)
+		return;
+	capture_disable(drain->capture);
+	eventfd_write(drain->stop_fd, 1);
+	pthread_join(drain->thread, NULL);
+	drain->running = false;
+	run_round(drain);
+	/* The kernel reports a loss with the next record that fits, so the last goes untold. */
+	for (enum ring_kind kind = 0; kind < RING_KINDS; kind++) {
+		uint64_t lost = capture_lost(drain->capture, kind);
+
+		drain->untold[kind] += lost - MIN(lost, drain->told_by_kernel[kind]);
+		tell_loss(drain, kind);
+	}
+	backlog_publish(&drain->backlog, true);
+}
+
+void drain_destroy(struct drain *drain)
+{
+	if (!drain)
+		return;
+	drain_stop(drain);
+	chunk_release(drain->reading);
+	backlog_deinit(&drain->backlog);
+	close_fd(&drain->stop_fd);
+	vector_deinit(&drain->watched);
+	buffer_deinit(&drain->encoded);
+	free(drain);
+}
+
+static struct error *pull(void *self, struct record *record, enum pull *outcome)
+{
+	struct drain *drain = self;
+
+	while (!drain->reading || drain->position == drain->reading->size) {
+		chunk_release(drain->reading);
+		drain->reading = backlog_take(&drain->backlog);
+		drain->position = 0;
+		if (!drain->reading) {
+			*outcome = drain->running ? PULL_WAIT : PULL_END;
+			return NULL;
+		}
+	}
+	*record = record_at(drain->reading->data + drain->position, false);
+	record->chunk = drain->reading;
+	record_identify(record, &drain->capture->events);
+	drain->position += record->size;
+	*outcome = PULL_RECORD;
+	return NULL;
+}
+
+struct producer drain_producer(struct drain *drain)
+{
+	return (struct producer){ drain, pull };
+}
+
+int drain_ready_fd(const struct drain *drain)
+{
+	return drain->backlog.ready_fd;
+}

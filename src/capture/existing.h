@@ -1,0 +1,9 @@
+/* Records for what was there before the events were opened, which the kernel will not report. */
+#pragma once
+
+#include "host/host.h"
+
+/* Appends mappings for the kernel and its modules, as far as their addresses are visible. */
+MUST_CHECK struct error *existing_kernel_records(const struct host *host,
+						 const struct perf_event_attr *attr,
+						 uint64_t text_address, struct buffer *records);

@@ -1,0 +1,56 @@
+#include "capture/ring.h"
+
+bool ring_map(struct ring *ring, const struct host *host, int fd, size_t size)
+{
+	size_t page = (size_t)getpagesize();
+	uint8_t *memory = host->map(host, fd, page + size, 0);
+
+	if (memory)
+		*ring = (struct ring){
+			.control = (void *)memory, .data = memory + page, .size = size, .fd = fd
+		};
+	return memory;
+}
+
+void ring_unmap(struct ring *ring, const struct host *host)
+{
+	if (ring->control)
+		host->unmap(host, TAKE(ring->control), (size_t)getpagesize() + ring->size);
+}
+
+void ring_begin(struct ring *ring)
+{
+	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+static const uint8_t *contiguous(const struct ring *ring, size_t size, uint8_t *scratch)
+{
+	size_t start = ring->tail & (ring->size - 1), before_end = ring->size - start;
+
+	if (size <= before_end)
+		return ring->data + start;
+	memcpy(scratch, ring->data + start, before_end);
+	memcpy(scratch + before_end, ring->data, size - before_end);
+	return scratch;
+}
+
+bool ring_next(struct ring *ring, uint8_t *scratch, struct record *record)
+{
+	uint64_t available = ring->head - ring->tail;
+	size_t size = 0;
+
+	if (available >= RECORD_HEADER_SIZE && available <= ring->size)
+		size = record_at(contiguous(ring, RECORD_HEADER_SIZE, scratch), false).size;
+	/* After nonsense the only known start of a record is the head. */
+	bool whole = size >= RECORD_HEADER_SIZE && size <= available;
+
+	__atomic_store_n(&ring->control->data_tail, whole ? ring->tail : ring->head,
+			 __ATOMIC_RELEASE);
+	if (!whole) {
+		ring->tail = ring->head;
+		return false;
+	}
+	*record = record_at(contiguous(ring, size, scratch), false);
+	ring->tail += size;
+	return true;
+}

@@ -1,0 +1,94 @@
+#include "cli/analysis.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "cli/messages.h"
+
+#define FIELD(member) offsetof(struct analysis_settings, member)
+
+static struct error *parse_folder(void *field, const char *value, struct arena *arena)
+{
+	struct stat status;
+
+	if (stat(value, &status) || !S_ISDIR(status.st_mode))
+		return error_new("%s is not a folder", value);
+	return parse_text(field, value, arena);
+}
+
+static struct error *parse_readable(void *field, const char *value, struct arena *arena)
+{
+	if (access(value, R_OK))
+		return error_system(errno, "cannot read %s", value);
+	return parse_text(field, value, arena);
+}
+
+const struct option input_options[] = {
+	{ 'i', "input", "FILE", "the recording (default: perf.data)", parse_text,
+	  FIELD(replay.path) },
+	{ 0, "symfs", "FOLDER", "look for binaries and debug files under this folder", parse_folder,
+	  FIELD(replay.symbols.search.symfs) },
+	{ 'k', "vmlinux", "FILE", "take kernel names and lines from this file", parse_readable,
+	  FIELD(replay.symbols.vmlinux) },
+	{ 0, "kallsyms", "FILE", "take kernel names from this copy of /proc/kallsyms", parse_readable,
+	  FIELD(replay.symbols.kallsyms) },
+	{ 'f', "force", NULL, NULL, parse_already_so, 0 },
+	{ 0 },
+};
+
+const struct option filter_options[] = {
+	{ 'c', "comms", "NAMES", "only samples of these commands", parse_names,
+	  FIELD(filter.commands) },
+	{ 'd', "dsos", "NAMES", "only samples in these binaries and libraries", parse_names,
+	  FIELD(filter.images) },
+	{ 'S', "symbols", "NAMES", "only samples in these functions", parse_names,
+	  FIELD(filter.functions) },
+	{ 0, "pid", "PIDS", "only samples of these processes", parse_ids, FIELD(filter.pids) },
+	{ 0, "tid", "TIDS", "only samples of these threads", parse_ids, FIELD(filter.tids) },
+	{ 0 },
+};
+
+const char *default_build_id_cache(struct arena *arena)
+{
+	const char *home = getenv("HOME");
+
+	return getenv("PERF_BUILDID_DIR") ?: home ? arena_printf(arena, "%s/.debug", home) : NULL;
+}
+
+static struct error *open_and_run(void *settings, const struct analysis_settings *shared,
+				  analysis_body *body, struct notes *notes, struct output *output)
+{
+	AUTO_DESTROY(replay) struct replay *replay = NULL;
+	struct error *error = replay_open(&host_native, &shared->replay, notes, &replay);
+
+	if (error && error->number == ENOENT) {
+		error_destroy(error);
+		return error_new("there is no %s; make one with 'sonde record -- PROGRAM', or name "
+				 "another with -i",
+				 shared->replay.path);
+	}
+	return error ?: body(settings, replay, output);
+}
+
+int analysis_run(struct invocation *invocation, void *settings, struct analysis_settings *shared,
+		 analysis_body *body)
+{
+	CLEANUP(notes_deinit) struct notes notes = { 0 };
+	struct output output = { .fd = STDOUT_FILENO };
+	size_t told = 0;
+	int status;
+
+	shared->replay.path = "perf.data";
+	shared->replay.symbols.search.build_id_cache = default_build_id_cache(&invocation->arena);
+	shared->replay.symbols.search.remote = true;
+	if (command_parse(invocation, settings, &status)) {
+		host_raise_descriptor_limit();
+		struct error *error = open_and_run(settings, shared, body, &notes, &output);
+
+		error = error_first(error, output_finish(&output));
+		tell_notes(&notes, &told);
+		status = tell_outcome(error);
+	}
+	filter_deinit(&shared->filter);
+	return status;
+}

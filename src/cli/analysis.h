@@ -1,0 +1,22 @@
+/* What the commands that read a recording share: their options, and how they begin and end. */
+#pragma once
+
+#include "base/output.h"
+#include "cli/command.h"
+#include "profile/filter.h"
+
+struct analysis_settings {
+	struct replay_options replay;
+	struct filter filter;
+};
+
+extern const struct option input_options[], filter_options[];
+
+/* The folder of perf's build-id cache, or NULL. */
+const char *default_build_id_cache(struct arena *arena);
+
+typedef struct error *analysis_body(void *settings, struct replay *replay, struct output *output);
+
+/* Parses the options, opens the recording, runs `body`, tells all notes; returns the status. */
+int analysis_run(struct invocation *invocation, void *settings, struct analysis_settings *shared,
+		 analysis_body *body);

@@ -1,0 +1,64 @@
+/* A command is one table: parsing and help are both made from it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+enum { STATUS_FAILURE = 1, STATUS_USAGE = 2 };
+
+/* `value` is NULL if the option has none. `arena` lasts as long as the command. */
+typedef struct error *option_parser(void *field, const char *value, struct arena *arena);
+
+/* A list of these ends with one that is all zeros. */
+struct option {
+	char letter;	  /* or 0 */
+	const char *name; /* or NULL */
+	/* What help calls the value, in [brackets] if it may be left out. NULL if there is none. */
+	const char *value_name;
+	const char *help; /* NULL for another spelling, which help leaves out */
+	option_parser *parse;
+	size_t offset; /* of its field in the group's settings */
+};
+
+struct option_group {
+	const struct option *options;
+	size_t offset; /* of the group's settings in the command's */
+};
+
+struct invocation {
+	const struct command *command;
+	char **words;	  /* the whole command line */
+	char **arguments; /* after the command's name; once parsed, those after the options */
+	struct arena arena;
+};
+
+enum { MAX_OPTION_GROUPS = 5 };
+
+struct command {
+	const char *name;
+	const char *operands; /* for the usage line; NULL if it takes none */
+	const char *summary;
+	const char *examples; /* lines */
+	struct option_group groups[MAX_OPTION_GROUPS];
+	/* It exits with a workload's status, so its own failures are all 125. */
+	bool runs_workload;
+	/* Returns the exit status. */
+	int (*run)(struct invocation *invocation);
+};
+
+extern const struct command record_command, report_command, script_command;
+
+/* False if the command should exit with `*status`: help or a complaint has been printed. */
+bool command_parse(struct invocation *invocation, void *settings, int *status);
+/* Prints and destroys a complaint about the command line, and returns the status for it. */
+int command_misused(const struct command *command, struct error *error);
+/* Prints a command's help, and returns the exit status. */
+int command_help(const struct command *command);
+
+/* Parsers for fields of type bool (set, clear), const char *, uint64_t and double. */
+option_parser parse_true, parse_false, parse_text, parse_positive, parse_count, parse_percent;
+/* These append a comma-separated list to a string_vector or a u32_vector. */
+option_parser parse_names, parse_ids;
+/* For a flag of perf's that asks for what sonde always does. */
+option_parser parse_already_so;

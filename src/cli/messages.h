@@ -1,0 +1,13 @@
+/* What sonde says on stderr. Names in a message are escaped. */
+#pragma once
+
+#include "base/notes.h"
+
+/* One line, after "sonde: ". */
+PRINTF_LIKE(1, 2) void tell(const char *format, ...);
+/* Destroys the error. */
+void tell_error(struct error *error);
+/* Tells the error if there is one, and returns the exit status: 0 or STATUS_FAILURE. */
+int tell_outcome(struct error *error);
+/* Tells the notes from `*told` on, and moves that past them. */
+void tell_notes(const struct notes *notes, size_t *told);

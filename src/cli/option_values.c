@@ -1,0 +1,99 @@
+/* The parsers for common kinds of option value. */
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+struct error *parse_already_so(UNUSED void *field, UNUSED const char *value,
+			       UNUSED struct arena *arena)
+{
+	return NULL;
+}
+
+struct error *parse_true(void *field, UNUSED const char *value, UNUSED struct arena *arena)
+{
+	*(bool *)field = true;
+	return NULL;
+}
+
+struct error *parse_false(void *field, UNUSED const char *value, UNUSED struct arena *arena)
+{
+	*(bool *)field = false;
+	return NULL;
+}
+
+struct error *parse_text(void *field, const char *value, UNUSED struct arena *arena)
+{
+	*(const char **)field = value;
+	return NULL;
+}
+
+struct error *parse_count(void *field, const char *value, UNUSED struct arena *arena)
+{
+	if (!text_to_u64(value, field) || *(uint64_t *)field > INT64_MAX)
+		return error_new("'%s' is not a whole number in range", value);
+	return NULL;
+}
+
+struct error *parse_positive(void *field, const char *value, struct arena *arena)
+{
+	TRY(parse_count(field, value, arena));
+	return *(uint64_t *)field ? NULL : error_new("the value must be at least 1");
+}
+
+struct error *parse_percent(void *field, const char *value, UNUSED struct arena *arena)
+{
+	char *end;
+	double percent = strtod(value, &end);
+
+	if (end == value || (*end && strcmp(end, "%")) || !(percent >= 0 && percent <= 100))
+		return error_new("'%s' is not a percentage from 0 to 100", value);
+	*(double *)field = percent;
+	return NULL;
+}
+
+/* Commas inside <> or () belong to a C++ name. */
+static size_t name_length(const char *text)
+{
+	size_t length = 0;
+
+	for (int depth = 0; text[length] && (depth > 0 || text[length] != ','); length++)
+		depth += !!strchr("<(", text[length]) - !!strchr(">)", text[length]);
+	return length;
+}
+
+struct error *parse_names(void *field, const char *value, struct arena *arena)
+{
+	AUTO_BUFFER struct buffer lines = { 0 };
+	string_vector *names = field;
+
+	/* As in perf, file://PATH names a file with one name on each line. */
+	if (text_starts_with(value, "file://")) {
+		TRY(file_read_all(value + strlen("file://"), 64 * MIB, &lines));
+		TRY_ALLOC(text_split(buffer_string(&lines), '\n', arena, names));
+		value = "";
+	}
+	while (*value) {
+		size_t length = name_length(value);
+		const char *name = arena_copy(arena, value, length);
+
+		TRY_ALLOC(name && vector_push(names, name));
+		value += length + (value[length] != '\0');
+	}
+	return names->count ? NULL : error_new("the list is empty");
+}
+
+struct error *parse_ids(void *field, const char *value, struct arena *arena)
+{
+	AUTO_VECTOR string_vector texts = { 0 };
+	u32_vector *ids = field;
+
+	TRY(parse_names(&texts, value, arena));
+	vector_for_each (text, &texts) {
+		uint64_t id;
+
+		if (!text_to_u64(*text, &id) || id > INT32_MAX)
+			return error_new("'%s' is not a process or thread id", *text);
+		TRY_ALLOC(vector_push(ids, (uint32_t)id));
+	}
+	return NULL;
+}

@@ -1,0 +1,169 @@
+#include "base/text.h"
+#include "cli/analysis.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "cli/sampling_options.h"
+#include "cli/supervisor.h"
+#include "pipeline/recorder.h"
+
+enum { WAKE_INTERVAL_MS = 100 };
+
+struct settings {
+	struct recorder_options recorder;
+	struct event_list events;
+	bool quiet;
+};
+
+struct session {
+	const struct settings *settings;
+	struct supervisor supervisor;
+	struct recorder *recorder;
+	struct notes notes;
+	size_t notes_told;
+	struct progress progress;
+};
+
+static struct error *parse_events(void *field, const char *value, UNUSED struct arena *arena)
+{
+	return event_list_parse(field, value);
+}
+
+#define FIELD(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{ 'o', "output", "FILE", "the recording (default: perf.data; an earlier one becomes FILE.old)",
+	  parse_text, FIELD(recorder.path) },
+	{ 'e', "event", "EVENTS", "what to sample (default: cycles, or without a PMU cpu-clock)",
+	  parse_events, FIELD(events) },
+	{ 'q', "quiet", NULL, "print nothing but errors", parse_true, FIELD(quiet) },
+	{ 'N', "no-buildid-cache", NULL, NULL, parse_already_so, 0 },
+	{ 0, "no-bpf-event", NULL, NULL, parse_already_so, 0 },
+	{ 0 },
+};
+
+static void tell_new_notes(struct session *session)
+{
+	if (session->settings->quiet || session->notes_told == notes_count(&session->notes))
+		return;
+	progress_clear(&session->progress);
+	tell_notes(&session->notes, &session->notes_told);
+}
+
+static void show_progress(struct session *session)
+{
+	struct recorder_progress done = recorder_progress(session->recorder);
+
+	if (!session->settings->quiet && progress_is_due(&session->progress, done.elapsed_ns))
+		progress_draw(&session->progress, "[%.0f s, %s samples, %s lost, %s]",
+			      (double)done.elapsed_ns / 1e9, text_grouped(done.samples).text,
+			      text_grouped(done.lost).text, text_size(done.bytes).text);
+}
+
+static void tell_result(const struct session *session)
+{
+	struct recorder_progress done = recorder_progress(session->recorder);
+	const char *path = session->settings->recorder.path;
+	bool is_default = !strcmp(path, "perf.data");
+
+	if (!session->settings->quiet)
+		tell("wrote %s samples to %s (%s); see them with 'sonde report%s%s'",
+		     text_grouped(done.samples).text, path, text_size(done.bytes).text,
+		     is_default ? "" : " -i ", is_default ? "" : path);
+}
+
+static struct error *record_until_stopped(struct session *session)
+{
+	const struct workload *workload = &session->supervisor.workload;
+	int ready_fd = recorder_ready_fd(session->recorder);
+	bool more = false;
+
+	TRY(recorder_begin(session->recorder));
+	while (supervisor_wait(&session->supervisor, ready_fd, more ? 0 : WAKE_INTERVAL_MS)) {
+		TRY(recorder_advance(session->recorder, &more));
+		show_progress(session);
+	}
+	return recorder_finish(session->recorder, workload->ended ? &workload->usage : NULL);
+}
+
+static int record(struct session *session, struct settings *settings, char **arguments)
+{
+	struct workload *workload = &session->supervisor.workload;
+	struct error *error = supervisor_init(&session->supervisor, arguments);
+
+	settings->recorder.capture.pid = workload->pid;
+	error = error ?: recorder_create(&settings->recorder, &session->notes, &session->recorder);
+	if (error) {
+		tell_error(error);
+		return STATUS_OWN_FAILURE;
+	}
+	tell_new_notes(session);
+	if ((error = workload_start(workload))) {
+		tell_error(error);
+		return workload->status;
+	}
+	error = record_until_stopped(session);
+	progress_clear(&session->progress);
+	tell_new_notes(session);
+	if (error) {
+		tell_error(error);
+		supervisor_end(&session->supervisor);
+		return STATUS_OWN_FAILURE;
+	}
+	tell_result(session);
+	return supervisor_end(&session->supervisor);
+}
+
+static struct error *complete_settings(struct invocation *invocation, struct settings *settings)
+{
+	struct recorder_options *recorder = &settings->recorder;
+	struct sampling *sampling = &recorder->capture.sampling;
+
+	if (!*invocation->arguments)
+		return error_new("name a program to run, as in 'sonde record -- PROGRAM'");
+	if (sampling->frequency && sampling->period)
+		return error_new("-F and -c are two ways to say how often to sample; give one");
+	if (!strcmp(recorder->path, "-"))
+		return error_new("a recording cannot go to stdout; name a file with -o");
+	sampling->frequency = sampling->frequency ?: DEFAULT_FREQUENCY;
+	recorder->capture.host = &host_native;
+	recorder->capture.events = &settings->events;
+	recorder->symbols.search.build_id_cache = default_build_id_cache(&invocation->arena);
+	for (char **word = invocation->words; *word; word++)
+		TRY_ALLOC(vector_push(&recorder->command_line, *word));
+	return NULL;
+}
+
+static int run(struct invocation *invocation)
+{
+	struct settings settings = { .recorder = { .path = "perf.data",
+						   .capture.sampling.stack_mode = STACKS_UNWIND } };
+	struct session session = { .settings = &settings };
+	struct error *error;
+	int status;
+
+	if (!command_parse(invocation, &settings, &status)) {
+		/* It has been told. */
+	} else if ((error = complete_settings(invocation, &settings))) {
+		status = command_misused(invocation->command, error);
+	} else {
+		status = record(&session, &settings, invocation->arguments);
+		recorder_destroy(session.recorder);
+		supervisor_deinit(&session.supervisor);
+	}
+	notes_deinit(&session.notes);
+	vector_deinit(&settings.recorder.command_line);
+	event_list_deinit(&settings.events);
+	return status;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.operands = "[--] PROGRAM [ARGUMENTS]",
+	.summary = "Run a program and sample where it spends its time",
+	.examples = "  sonde record -- ./server --port 80        then: sonde report\n"
+		    "  sonde record -F 10000 -- ./short-job      more samples from a short run\n"
+		    "  sonde record -e page-faults -c 1 -d -- ./job\n",
+	.groups = { { options, 0 }, { sampling_options, FIELD(recorder.capture.sampling) } },
+	.runs_workload = true,
+	.run = run,
+};

@@ -1,0 +1,211 @@
+#include "view/report.h"
+
+#include <ctype.h>
+#include <sys/ioctl.h>
+
+#include "base/text.h"
+#include "cli/analysis.h"
+#include "view/recording_text.h"
+
+enum { DEFAULT_WIDTH = 100 };
+#define NOT_GIVEN UINT64_MAX
+
+struct tree_settings {
+	bool wanted;
+	enum tree_order order; /* TREE_NONE if not given */
+	struct tree_format format;
+};
+
+struct settings {
+	struct analysis_settings analysis;
+	struct profile_options profile;
+	struct report_options report;
+	struct tree_settings tree;
+	uint64_t width;
+	bool json, stats, header, header_only;
+};
+
+static bool parse_tree_word(struct tree_settings *tree, const char *word)
+{
+	static const char *const styles[] = { "graph", "fractal", "flat", "folded" };
+	static const char *const values[] = { "percent", "period", "count" };
+
+	for (enum tree_style style = 0; style < ARRAY_SIZE(styles); style++)
+		if (!strcmp(word, styles[style]))
+			return tree->format.style = style, true;
+	for (enum tree_value value = 0; value < ARRAY_SIZE(values); value++)
+		if (!strcmp(word, values[value]))
+			return tree->format.value = value, true;
+	if (!strcmp(word, "caller"))
+		tree->order = TREE_CALLER_FIRST;
+	else if (!strcmp(word, "callee"))
+		tree->order = TREE_CALLEE_FIRST;
+	else if (!strcmp(word, "none"))
+		tree->wanted = false;
+	else
+		return !strcmp(word, "function");
+	return true;
+}
+
+static struct error *parse_tree(void *field, const char *value, struct arena *arena)
+{
+	AUTO_VECTOR string_vector words = { 0 };
+	struct tree_settings *tree = field;
+	size_t numbers = 0;
+
+	tree->wanted = true;
+	TRY_ALLOC(text_split(value ?: "", ',', arena, &words));
+	vector_for_each (word, &words) {
+		bool is_number = isdigit((uint8_t)**word) || **word == '.';
+
+		if (is_number && !numbers++)
+			TRY(parse_percent(&tree->format.threshold, *word, arena));
+		else if (is_number)
+			TRY(parse_count(&tree->format.line_limit, *word, arena));
+		else if (!parse_tree_word(tree, *word))
+			return error_new("'%s' is none of graph, fractal, flat, folded, none, caller, "
+					 "callee, function, percent, period, count or a number",
+					 *word);
+	}
+	return NULL;
+}
+
+static struct error *parse_inverted(void *field, UNUSED const char *value, struct arena *arena)
+{
+	return parse_tree(field, "caller", arena);
+}
+
+static struct error *parse_sort(void *field, const char *value, UNUSED struct arena *arena)
+{
+	return sort_keys_parse(value, field);
+}
+
+static struct error *parse_children(void *field, UNUSED const char *value,
+				    UNUSED struct arena *arena)
+{
+	struct table_options *table = field;
+
+	table->with_totals = table->by_total = true;
+	return NULL;
+}
+
+#define FIELD(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{ 0, "stdio", NULL, "print text", parse_already_so, 0 },
+	{ 0, "json", NULL, "print JSON", parse_true, FIELD(json) },
+	{ 's', "sort", "KEYS",
+	  "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, dso, sym, srcline, "
+	  "srcfile, symbol_daddr, dso_daddr",
+	  parse_sort, FIELD(profile.keys) },
+	{ 0, "children", NULL, "order rows by total share, which includes what a function calls",
+	  parse_children, FIELD(report.table) },
+	{ 0, "no-children", NULL, "show only each function's own share", parse_false,
+	  FIELD(report.table.with_totals) },
+	{ 'g', "call-graph", "[HOW]",
+	  "add call trees. HOW lists any of: graph, fractal, flat, folded or none; the least "
+	  "percent shown (0.5); the most lines; caller or callee; percent, period or count",
+	  parse_tree, FIELD(tree) },
+	{ 'G', "inverted", NULL, "the same as -g caller", parse_inverted, FIELD(tree) },
+	{ 0, "max-stack", "N", "use only the innermost N frames of each stack", parse_positive,
+	  FIELD(profile.max_stack) },
+	{ 0, "inline", NULL, "show inlined functions (the default)", parse_true,
+	  FIELD(report.table.with_inlines) },
+	{ 0, "no-inline", NULL, "do not", parse_false, FIELD(report.table.with_inlines) },
+	{ 'n', "show-nr-samples", NULL, "add a column with each row's own samples", parse_true,
+	  FIELD(report.show_counts) },
+	{ 'q', "quiet", NULL, "print only the rows, with perf's columns and whole names", parse_true,
+	  FIELD(report.quiet) },
+	{ 0, "percent-limit", "PERCENT", "leave out smaller rows", parse_percent,
+	  FIELD(report.table.percent_limit) },
+	{ 0, "line-width", "N",
+	  "shorten names to fit N columns; 0 never does (default: the terminal's, or 100)",
+	  parse_count, FIELD(width) },
+	{ 0, "stats", NULL, "count the records by type instead", parse_true, FIELD(stats) },
+	{ 0, "header", NULL, "first show how the recording was made", parse_true, FIELD(header) },
+	{ 0, "header-only", NULL, "show only that", parse_true, FIELD(header_only) },
+	{ 0 },
+};
+
+static size_t line_width(const struct settings *settings)
+{
+	struct winsize terminal;
+
+	if (settings->width != NOT_GIVEN)
+		return MIN(settings->width, UINT16_MAX);
+	if (settings->report.quiet)
+		return 0;
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) && terminal.ws_col)
+		return terminal.ws_col;
+	return DEFAULT_WIDTH;
+}
+
+static struct error *write_profile(struct settings *settings, struct replay *replay,
+				   struct output *output)
+{
+	CLEANUP(profile_deinit) struct profile profile = { 0 };
+	struct report_options *report = &settings->report;
+
+	report->width = line_width(settings);
+	report->tree = settings->tree.format;
+	if (settings->tree.wanted) {
+		report->table.by_total = true;
+		report->table.tree_order = settings->tree.order		 ? settings->tree.order
+					   : report->table.with_totals ? TREE_CALLER_FIRST
+								       : TREE_CALLEE_FIRST;
+	}
+	settings->profile.filter = &settings->analysis.filter;
+	TRY(profile_init(&profile, replay, &settings->profile));
+	if (profile_is_empty(&profile))
+		return filter_explain_emptiness(&settings->analysis.filter, replay);
+	if (settings->tree.wanted &&
+	    recording_stack_mode(&replay->recording, replay->recording.events.list.items[0]) ==
+		    STACKS_NONE)
+		notes_add(replay->notes, "there are no call trees: the recording has no stacks");
+	return (settings->json ? report_write_json : report_write_text)(output, &profile, report);
+}
+
+static struct error *report(void *opaque, struct replay *replay, struct output *output)
+{
+	CLEANUP(record_counts_deinit) struct record_counts counts = { 0 };
+	struct settings *settings = opaque;
+
+	if (settings->json && (settings->stats || settings->header || settings->header_only))
+		return error_new("--json does not go with --stats, --header or --header-only");
+	if (settings->header || settings->header_only)
+		recording_text_add_header(&output->text, &replay->recording);
+	if (settings->header_only)
+		return NULL;
+	if (!settings->stats)
+		return write_profile(settings, replay, output);
+	TRY(record_counts_read(&counts, replay));
+	recording_text_add_counts(&output->text, &replay->recording, &counts);
+	return NULL;
+}
+
+static int run(struct invocation *invocation)
+{
+	struct settings settings = {
+		.profile.keys = { { KEY_COMMAND, KEY_IMAGE, KEY_FUNCTION },
+				  3,
+				  BIT(KEY_COMMAND) | BIT(KEY_IMAGE) | BIT(KEY_FUNCTION) },
+		.report.table = { .with_totals = true, .with_inlines = true },
+		.tree.format.threshold = 0.5,
+		.width = NOT_GIVEN,
+	};
+
+	return analysis_run(invocation, &settings, &settings.analysis, report);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Show where the time went",
+	.examples = "  sonde report                      the functions that took the most time\n"
+		    "  sonde report -g                   what each of them called\n"
+		    "  sonde report -g --no-children     who called each of them\n"
+		    "  sonde report --sort srcline       by line of source\n",
+	.groups = { { input_options, FIELD(analysis) },
+		    { options, 0 },
+		    { filter_options, FIELD(analysis) } },
+	.run = run,
+};

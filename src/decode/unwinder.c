@@ -1,0 +1,183 @@
+#include "decode/unwinder.h"
+
+#include "decode/unwind_step.h"
+#include "image/unwind_rules.h"
+
+enum { CACHE_SIZE = 8192 };
+
+/* In front of the search for the mapping and the image's own table of rules. */
+struct cached_rule {
+	uint64_t place; /* the program counter, shifted, and whether it is a return address */
+	uint64_t space_version;
+	const struct unwind_rule *rule;
+};
+
+struct unwinder {
+	enum arch arch;
+	const struct abi *abi;
+	struct callchain callchain;
+	struct cached_rule cache[CACHE_SIZE];
+};
+
+/* The state of one run. */
+struct walk {
+	struct unwinder *unwinder;
+	const struct address_space *space;
+	struct registers registers;
+	struct stack_copy stack;
+	struct frame_chain chain;
+	bool is_return;
+};
+
+struct error *unwinder_create(enum arch arch, struct unwinder **result)
+{
+	TRY_ALLOC(*result = calloc(1, sizeof(**result)));
+	(*result)->arch = arch;
+	(*result)->abi = abi_of(arch);
+	return NULL;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+	free(unwinder);
+}
+
+/* `*rule` is NULL if no code is mapped there. */
+static struct error *find_rule(struct walk *walk, const struct unwind_rule **rule)
+{
+	uint64_t pc = walk->registers.pc, place = pc << 1 | walk->is_return;
+	struct cached_rule *cached =
+		&walk->unwinder->cache[hash_u64(place + walk->space->version) % CACHE_SIZE];
+
+	*rule = cached->rule;
+	if (cached->place == place && cached->space_version == walk->space->version)
+		return NULL;
+	const struct mapping *mapping = address_space_find(walk->space, pc - walk->is_return);
+
+	*rule = NULL;
+	if (!mapping || !mapping->executable)
+		return NULL;
+	TRY(image_unwind_rule(mapping->image, mapping_offset_of(mapping, pc), walk->is_return, rule));
+	*cached = (struct cached_rule){ place, walk->space->version, *rule };
+	return NULL;
+}
+
+static bool step_by_doubtful_frame_pointer(struct walk *walk)
+{
+	uint64_t pc = walk->registers.pc - walk->is_return;
+
+	if (!unwind_step_by_frame_pointer(walk->unwinder->abi, &walk->chain, &walk->registers))
+		return false;
+	const struct mapping *callee = address_space_find(walk->space, pc);
+	const struct mapping *caller = address_space_find(walk->space, walk->registers.pc - 1);
+
+	return callee && caller &&
+	       image_confirms_call(caller->image, mapping_offset_of(caller, walk->registers.pc),
+				   callee->image, mapping_offset_of(callee, pc));
+}
+
+static bool step(struct walk *walk, const struct unwind_rule *rule)
+{
+	const struct abi *abi = walk->unwinder->abi;
+
+	switch (rule->kind) {
+	case RULE_OFFSETS:
+	case RULE_AFTER_CLONE:
+		if (unwind_step_by_rule(abi, rule, &walk->stack, &walk->registers))
+			return true;
+		return rule->keeps_frame_pointer &&
+		       unwind_step_by_frame_pointer(abi, &walk->chain, &walk->registers);
+	case RULE_FRAME_POINTER:
+		return unwind_step_by_frame_pointer(abi, &walk->chain, &walk->registers);
+	case RULE_PERHAPS_FRAME_POINTER:
+		return step_by_doubtful_frame_pointer(walk);
+	default:
+		return false;
+	}
+}
+
+static bool is_outermost(const struct walk *walk, const struct unwind_rule *rule)
+{
+	uint64_t result;
+
+	if (rule->kind == RULE_AFTER_CLONE)
+		return registers_get(&walk->registers, walk->unwinder->abi->syscall_result, &result) &&
+		       !result;
+	return rule->kind == RULE_OUTERMOST;
+}
+
+/* The sampled frame has been added. A caller is added only once it is known to be in code. */
+static struct error *add_callers(struct walk *walk, const struct unwind_rule *rule, bool *complete)
+{
+	struct callchain *callchain = &walk->unwinder->callchain;
+
+	for (size_t depth = 1; rule; depth++) {
+		*complete = is_outermost(walk, rule);
+		if (*complete || depth == UNWIND_MAX_FRAMES || !step(walk, rule))
+			break;
+		walk->is_return = !rule->is_signal_frame;
+		TRY(find_rule(walk, &rule));
+		/* A handler returns to the first instruction of its trampoline, which never called. */
+		if (rule)
+			callchain->entries[callchain->count++] =
+				walk->registers.pc + (!walk->is_return || rule->is_signal_frame);
+	}
+	return NULL;
+}
+
+/* Copies what comes before the user's part of the kernel's chain, and returns that part. */
+static struct words copy_kernel_frames(struct words sampled, struct callchain *callchain)
+{
+	for (size_t i = 0; i < sampled.count; i++) {
+		uint64_t entry = words_at(sampled, i);
+
+		if (entry == (uint64_t)PERF_CONTEXT_USER)
+			return (struct words){ sampled.data + 8 * (i + 1), sampled.count - i - 1,
+					       sampled.swapped };
+		if (callchain->count < CALLCHAIN_CAPACITY - UNWIND_MAX_FRAMES - 2)
+			callchain->entries[callchain->count++] = entry;
+	}
+	return (struct words){ 0 };
+}
+
+struct error *unwinder_run(struct unwinder *unwinder, const struct perf_event_attr *attr,
+			   const struct sample *sample, struct process *process,
+			   const struct callchain **result)
+{
+	struct callchain *callchain = &unwinder->callchain;
+	const struct abi *abi = unwinder->abi;
+	struct walk walk = { .unwinder = unwinder, .space = &process->space };
+	bool in_user = sample_cpu_mode(sample) == PERF_RECORD_MISC_USER, complete = false;
+	const struct unwind_rule *rule = NULL;
+
+	*result = callchain;
+	callchain->count = 0;
+	callchain->truncated = false;
+	walk.chain.stack = &walk.stack;
+	walk.chain.walked = copy_kernel_frames(sample->callchain, callchain);
+	walk.stack.bytes = sample->stack;
+
+	if (registers_decode(unwinder->arch, attr->sample_regs_user, sample->registers,
+			     &walk.registers))
+		TRY(find_rule(&walk, &rule));
+	else if (in_user)
+		walk.registers.pc = sample->ip;
+	else
+		return NULL; /* a kernel thread, or a task that has given up its memory */
+	/* Within exec the registers are still those of the program that is gone. */
+	if (process->starting && !in_user && (!rule || !sample->stack.size))
+		return NULL;
+	process->starting = false;
+
+	callchain->entries[callchain->count++] = PERF_CONTEXT_USER;
+	callchain->entries[callchain->count++] = walk.registers.pc;
+	if (rule && sample->registers_abi == PERF_SAMPLE_REGS_ABI_64 &&
+	    registers_get(&walk.registers, abi->stack_pointer, &walk.stack.start)) {
+		registers_get(&walk.registers, abi->frame_pointer, &walk.chain.first_frame);
+		TRY(add_callers(&walk, rule, &complete));
+	}
+	callchain->truncated = !complete;
+	if (!complete)
+		callchain->entries[callchain->count++] = TRUNCATED_ADDRESS;
+	return NULL;
+}

@@ -1,0 +1,34 @@
+/* The events of a recording, and which of them a record belongs to. All zeros is an empty set. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/vector.h"
+#include "format/perf_abi.h"
+
+enum { EVENT_SET_LIMIT = 65536 };
+
+struct recorded_event {
+	struct perf_event_attr attr;
+	char *name; /* NULL until something names it */
+	uint32_t index;
+	u64_vector ids; /* the kernel's, one for each descriptor */
+};
+
+struct event_set {
+	VECTOR(struct recorded_event *) list;
+	struct map by_id;
+};
+
+void event_set_deinit(struct event_set *set);
+MUST_CHECK struct error *event_set_add(struct event_set *set, const struct perf_event_attr *attr,
+				       struct recorded_event **result);
+MUST_CHECK struct error *event_set_add_id(struct event_set *set, struct recorded_event *event,
+					  uint64_t id);
+MUST_CHECK struct error *recorded_event_set_name(struct recorded_event *event, const char *name);
+
+/* Reads an attr that takes up all of `stored`, whatever the size of ours. */
+void attr_decode(struct cursor stored, struct perf_event_attr *attr);
+/* Whether the event's period is in nanoseconds of CPU time. */
+bool attr_counts_cpu_time(const struct perf_event_attr *attr);

@@ -1,0 +1,20 @@
+/*
+ * The file that a recording goes to. It is opened before the workload starts, so that a bad path
+ * costs nothing, but takes its name only once it has: a failed start leaves earlier files alone.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct output_file {
+	int fd;
+	char *path;
+	char *temporary_path; /* NULL once published, or if we write in place */
+};
+
+/* New files are private to their owner. Call output_file_close also after a failure. */
+MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path);
+/* Gives the file its name. What had that name becomes NAME.old. */
+MUST_CHECK struct error *output_file_publish(struct output_file *file);
+/* Removes the file if it was never published. */
+MUST_CHECK struct error *output_file_close(struct output_file *file);

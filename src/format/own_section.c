@@ -1,0 +1,161 @@
+#include "format/own_section.h"
+
+static const char magic[8] = "sonde";
+
+enum { FORMAT_VERSION = 1 };
+enum block { BLOCK_RUN = 1, BLOCK_IMAGE = 2 };
+enum { RUN_KERNEL_HIDDEN = 1, RUN_HAS_CPU_TIME = 2 };
+enum { IMAGE_HAS_CHECKSUM = 1 };
+enum { SEGMENT_EXECUTABLE = 1 };
+enum { SYMBOL_IS_VARIABLE = 1, SYMBOL_IS_UNNAMED = 2 };
+
+static void decode_run(struct cursor *block, struct run_facts *run)
+{
+	uint32_t flags = cursor_u32(block);
+	uint32_t mode = cursor_u32(block);
+
+	run->present = true;
+	run->kernel_hidden = flags & RUN_KERNEL_HIDDEN;
+	run->has_cpu_time = flags & RUN_HAS_CPU_TIME;
+	run->stack_mode = mode <= STACKS_UNWIND ? (enum stack_mode)mode : STACKS_NONE;
+	run->stack_size = cursor_u32(block);
+	run->user_ns = cursor_u64(block);
+	run->system_ns = cursor_u64(block);
+	run->wall_ns = cursor_u64(block);
+}
+
+static void encode_run(const struct run_facts *run, struct buffer *block)
+{
+	buffer_add_u32(block, (run->kernel_hidden ? RUN_KERNEL_HIDDEN : 0U) |
+				      (run->has_cpu_time ? RUN_HAS_CPU_TIME : 0U));
+	buffer_add_u32(block, run->stack_mode);
+	buffer_add_u32(block, run->stack_size);
+	buffer_add_u64(block, run->user_ns);
+	buffer_add_u64(block, run->system_ns);
+	buffer_add_u64(block, run->wall_ns);
+}
+
+static struct error *decode_image(struct cursor *block, struct recording *recording)
+{
+	const char *path = arena_strdup(&recording->strings, cursor_string(block));
+
+	TRY_ALLOC(path && vector_push(&recording->images, (struct saved_image){ .path = path }));
+	struct saved_image *image = vector_last(&recording->images);
+
+	image->build_id = build_id_from(cursor_bytes(block, cursor_u8(block)));
+	image->since = cursor_u64(block);
+	image->inode = cursor_u64(block);
+	image->stamp.size = cursor_u64(block);
+	image->stamp.modified_ns = cursor_u64(block);
+	image->stamp.checksum = cursor_u32(block);
+	image->stamp.has_checksum = cursor_u32(block) & IMAGE_HAS_CHECKSUM;
+	for (uint32_t count = cursor_u32(block); count && !block->overrun; count--) {
+		struct segment segment;
+
+		segment.address = cursor_u64(block);
+		segment.memory_size = cursor_u64(block);
+		segment.offset = cursor_u64(block);
+		segment.file_size = cursor_u64(block);
+		segment.executable = cursor_u32(block) & SEGMENT_EXECUTABLE;
+		TRY_ALLOC(vector_push(&image->segments, segment));
+	}
+	for (uint32_t count = cursor_u32(block); count && !block->overrun; count--) {
+		uint8_t flags = cursor_u8(block);
+		struct saved_symbol symbol = { .is_variable = flags & SYMBOL_IS_VARIABLE,
+					       .is_unnamed = flags & SYMBOL_IS_UNNAMED };
+
+		symbol.start = cursor_u64(block);
+		symbol.size = cursor_u64(block);
+		symbol.name = arena_strdup(&recording->strings, cursor_string(block));
+		TRY_ALLOC(symbol.name && (block->overrun || vector_push(&image->symbols, symbol)));
+	}
+	return NULL;
+}
+
+static void encode_image(const struct saved_image *image, struct buffer *block)
+{
+	buffer_add(block, image->path, strlen(image->path) + 1);
+	buffer_add(block, &image->build_id.size, 1);
+	buffer_add(block, image->build_id.bytes, image->build_id.size);
+	buffer_add_u64(block, image->since);
+	buffer_add_u64(block, image->inode);
+	buffer_add_u64(block, image->stamp.size);
+	buffer_add_u64(block, image->stamp.modified_ns);
+	buffer_add_u32(block, image->stamp.checksum);
+	buffer_add_u32(block, image->stamp.has_checksum ? IMAGE_HAS_CHECKSUM : 0);
+	buffer_add_u32(block, (uint32_t)image->segments.count);
+	vector_for_each (segment, &image->segments) {
+		buffer_add_u64(block, segment->address);
+		buffer_add_u64(block, segment->memory_size);
+		buffer_add_u64(block, segment->offset);
+		buffer_add_u64(block, segment->file_size);
+		buffer_add_u32(block, segment->executable ? SEGMENT_EXECUTABLE : 0);
+	}
+	buffer_add_u32(block, (uint32_t)image->symbols.count);
+	vector_for_each (symbol, &image->symbols) {
+		buffer_add_char(block, (char)((symbol->is_variable ? SYMBOL_IS_VARIABLE : 0) |
+					      (symbol->is_unnamed ? SYMBOL_IS_UNNAMED : 0)));
+		buffer_add_u64(block, symbol->start);
+		buffer_add_u64(block, symbol->size);
+		buffer_add(block, symbol->name, strlen(symbol->name) + 1);
+	}
+}
+
+struct error *own_section_decode(struct cursor *section, struct recording *recording)
+{
+	struct bytes signature = cursor_bytes(section, sizeof(magic));
+
+	if (!signature.size || memcmp(signature.data, magic, sizeof(magic))) {
+		section->overrun = false; /* another tool uses the same feature number */
+		return NULL;
+	}
+	uint32_t version = cursor_u32(section);
+
+	if (version > FORMAT_VERSION)
+		return error_new("it has format version %u and this sonde reads up to %d; "
+				 "use a newer sonde",
+				 version, FORMAT_VERSION);
+	while (section->left && !section->overrun) {
+		uint32_t kind = cursor_u32(section);
+		struct cursor block = cursor_split(section, cursor_u64(section));
+
+		if (kind == BLOCK_RUN)
+			decode_run(&block, &recording->run);
+		else if (kind == BLOCK_IMAGE)
+			TRY(decode_image(&block, recording));
+		section->overrun |= block.overrun;
+	}
+	return NULL;
+}
+
+static size_t begin_block(struct buffer *section, enum block kind)
+{
+	buffer_add_u32(section, kind);
+	buffer_add_u64(section, 0);
+	return section->size;
+}
+
+static void end_block(struct buffer *section, size_t start)
+{
+	uint64_t size = section->size - start;
+
+	buffer_patch(section, start - sizeof(size), &size, sizeof(size));
+}
+
+void own_section_encode(const struct recording *recording, struct buffer *section)
+{
+	if (!recording->run.present)
+		return;
+	buffer_add(section, magic, sizeof(magic));
+	buffer_add_u32(section, FORMAT_VERSION);
+
+	size_t start = begin_block(section, BLOCK_RUN);
+
+	encode_run(&recording->run, section);
+	end_block(section, start);
+	vector_for_each (image, &recording->images) {
+		start = begin_block(section, BLOCK_IMAGE);
+		encode_image(image, section);
+		end_block(section, start);
+	}
+}

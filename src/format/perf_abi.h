@@ -1,0 +1,53 @@
+/* The numbers of perf.data that <linux/perf_event.h> lacks. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/common.h"
+
+#define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+/*
+ * The last entry of a callchain that could not be finished. No code is ever mapped this low, so
+ * other tools show one unknown caller.
+ */
+#define TRUNCATED_ADDRESS UINT64_C(0x10)
+#define TRUNCATED_NAME "[truncated]"
+
+enum {
+	RECORD_HEADER_SIZE = sizeof(struct perf_event_header),
+	RECORD_MAX_SIZE = UINT16_MAX,
+	FILE_HEADER_SIZE = 104,
+	PIPE_HEADER_SIZE = 16,
+	/* What we write. perf refuses a file whose attrs are larger than its own. */
+	FILE_ATTR_SIZE = 128,
+};
+
+/* Records that the recording tool writes, not the kernel. They have no sample id. */
+enum {
+	RECORD_FIRST_OF_TOOL = 64,
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_AUXTRACE = 71,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED2 = 83,
+};
+
+enum feature {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OS_RELEASE = 4,
+	FEATURE_VERSION = 5,
+	FEATURE_ARCH = 6,
+	FEATURE_CPU_COUNT = 7,
+	FEATURE_CPU_DESCRIPTION = 8,
+	FEATURE_TOTAL_MEMORY = 10,
+	FEATURE_COMMAND_LINE = 11,
+	FEATURE_EVENT_DESCRIPTIONS = 12,
+	FEATURE_SAMPLE_TIME = 21,
+	FEATURE_SONDE = 224,
+	FEATURE_COUNT = 256,
+};
+
+/* The name that perf gives a record type, without "PERF_RECORD_", or NULL. */
+const char *record_type_name(uint32_t type);

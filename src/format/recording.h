@@ -1,0 +1,79 @@
+/* What a recording says about itself, apart from its records. All zeros is an empty one. */
+#pragma once
+
+#include "base/arch.h"
+#include "base/arena.h"
+#include "base/build_id.h"
+#include "base/segment.h"
+#include "format/event_set.h"
+
+/* The values are stored in files. */
+enum stack_mode { STACKS_NONE, STACKS_FRAME_POINTER, STACKS_DWARF, STACKS_UNWIND };
+
+struct file_build_id {
+	const char *path;
+	struct build_id id;
+	bool in_kernel;
+};
+
+/* How sonde made the recording. */
+struct run_facts {
+	bool present; /* false in other tools' files */
+	enum stack_mode stack_mode;
+	uint32_t stack_size; /* bytes copied for each sample */
+	bool kernel_hidden;  /* for lack of permission, not by choice */
+	bool has_cpu_time;
+	uint64_t user_ns, system_ns; /* of the workload, by the kernel's accounting */
+	uint64_t wall_ns;
+};
+
+/* Tells one build of a file from another when it has no build id. */
+struct file_stamp {
+	uint64_t size;
+	uint64_t modified_ns;
+	uint32_t checksum;
+	bool has_checksum;
+};
+
+struct saved_symbol {
+	uint64_t start, size;
+	const char *name;
+	bool is_variable;
+	bool is_unnamed; /* known only by its extent */
+};
+
+/* The names that the samples needed from one file, kernel or module. */
+struct saved_image {
+	const char *path;
+	struct build_id build_id;
+	/* The first time at which a mapping of this path, inode and build id meant this file. */
+	uint64_t since;
+	uint64_t inode;
+	struct file_stamp stamp;
+	segment_vector segments;
+	VECTOR(struct saved_symbol) symbols;
+};
+
+struct recording {
+	struct event_set events;
+	/* Each is NULL, 0 or empty if the file does not say. */
+	const char *hostname, *os_release, *tool_version, *arch, *cpu_description;
+	uint32_t cpus_online, cpus_available;
+	uint64_t memory_kib;
+	string_vector command_line;
+	uint64_t first_sample_time, last_sample_time;
+	VECTOR(struct file_build_id) build_ids;
+	struct run_facts run;
+	VECTOR(struct saved_image) images;
+	/* Of the file, when it is being read. */
+	uint64_t modified_ns, data_offset, data_size;
+	struct arena strings;
+};
+
+void recording_deinit(struct recording *recording);
+/* This machine's, if the recording does not say. */
+enum arch recording_arch(const struct recording *recording);
+enum stack_mode recording_stack_mode(const struct recording *recording,
+				     const struct recorded_event *event);
+/* As --call-graph takes it. */
+const char *stack_mode_name(enum stack_mode mode);

@@ -1,0 +1,59 @@
+#include "host/cpus.h"
+
+#include <ctype.h>
+
+static bool parse_cpu(const char **text, unsigned long *cpu)
+{
+	char *end;
+
+	if (!isdigit((uint8_t)**text))
+		return false;
+	*cpu = strtoul(*text, &end, 10);
+	*text = end;
+	return *cpu < CPU_LIMIT;
+}
+
+static bool parse_range(const char **text, unsigned long *first, unsigned long *last)
+{
+	if (!parse_cpu(text, first))
+		return false;
+	*last = *first;
+	if (**text == '-' && (++*text, !parse_cpu(text, last)))
+		return false;
+	if (**text == ',')
+		return *++*text && *first <= *last;
+	return !**text && *first <= *last;
+}
+
+struct error *cpus_parse(const char *text, u32_vector *cpus)
+{
+	uint64_t listed[CPU_LIMIT / 64] = { 0 };
+	unsigned long first, last;
+
+	for (const char *rest = text; *rest;) {
+		if (!parse_range(&rest, &first, &last))
+			return error_new("'%s' is not a list of CPUs such as 0-3,8", text);
+		for (unsigned long cpu = first; cpu <= last; cpu++)
+			listed[cpu / 64] |= BIT(cpu % 64);
+	}
+	vector_for_each (cpu, cpus)
+		listed[*cpu / 64] |= BIT(*cpu % 64);
+	cpus->count = 0;
+	for (uint32_t word = 0; word < ARRAY_SIZE(listed); word++)
+		for (uint64_t bits = listed[word]; bits; bits &= bits - 1)
+			TRY_ALLOC(vector_push(cpus, word * 64 + (uint32_t)__builtin_ctzll(bits)));
+	return NULL;
+}
+
+struct error *cpus_online(const struct host *host, u32_vector *cpus)
+{
+	AUTO_BUFFER struct buffer storage = { 0 };
+	const char *text = host_read(host, &storage, "/sys/devices/system/cpu/online");
+
+	if (text && *text)
+		return cpus_parse(text, cpus);
+	/* Some containers have no sysfs. */
+	for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
+		TRY_ALLOC(vector_push(cpus, (uint32_t)cpu));
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* Sets of CPUs. */
+#pragma once
+
+#include "base/vector.h"
+#include "host/host.h"
+
+enum { CPU_LIMIT = 65536 };
+
+/* Appends the CPUs of a list such as "0-3,8", and leaves `cpus` sorted and without repeats. */
+MUST_CHECK struct error *cpus_parse(const char *text, u32_vector *cpus);
+MUST_CHECK struct error *cpus_online(const struct host *host, u32_vector *cpus);

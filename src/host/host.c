@@ -1,0 +1,136 @@
+#include "host/host.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+
+enum { TEXT_FILE_LIMIT = 256 * MIB };
+
+static int open_event(const struct host *host, const struct perf_event_attr *attr, int pid, int cpu,
+		      int group_fd, unsigned long flags)
+{
+	(void)host;
+	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+static int control(const struct host *host, int fd, unsigned long request, uintptr_t argument)
+{
+	(void)host;
+	return ioctl(fd, request, argument);
+}
+
+static ssize_t read_event(const struct host *host, int fd, void *data, size_t size)
+{
+	(void)host;
+	return read(fd, data, size);
+}
+
+static void *map(const struct host *host, int fd, size_t size, uint64_t offset)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+
+	(void)host;
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static void unmap(const struct host *host, void *memory, size_t size)
+{
+	(void)host;
+	munmap(memory, size);
+}
+
+static uint64_t now(const struct host *host, clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	(void)host;
+	clock_gettime(clock, &time);
+	return timespec_ns(time);
+}
+
+const struct host host_native = { "", open_event, control, read_event, map, unmap, now };
+
+PRINTF_LIKE(2, 0)
+static struct host_path format_path(const struct host *host, const char *format, va_list arguments)
+{
+	struct host_path path;
+	size_t length = strnlen(host->root, sizeof(path.text) - 1);
+
+	memcpy(path.text, host->root, length);
+	vsnprintf(path.text + length, sizeof(path.text) - length, format, arguments);
+	return path;
+}
+
+struct host_path host_path(const struct host *host, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	struct host_path path = format_path(host, format, arguments);
+
+	va_end(arguments);
+	return path;
+}
+
+const char *host_read(const struct host *host, struct buffer *text, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	struct host_path path = format_path(host, format, arguments);
+
+	va_end(arguments);
+	text->size = 0;
+	if (!succeeded(file_read_all(path.text, TEXT_FILE_LIMIT, text)))
+		return NULL;
+	while (text->size && isspace(text->data[text->size - 1]))
+		text->size--;
+	return buffer_string(text);
+}
+
+int64_t host_read_number(const struct host *host, const char *path, int64_t fallback)
+{
+	AUTO_BUFFER struct buffer storage = { 0 };
+	const char *text = host_read(host, &storage, "%s", path);
+	char *end;
+
+	if (!text)
+		return fallback;
+	int64_t number = strtoll(text, &end, 10);
+
+	return end == text || *end ? fallback : number;
+}
+
+const char *host_read_field(const struct host *host, struct buffer *text, const char *path,
+			    const char *name)
+{
+	size_t length = strlen(name);
+
+	if (!host_read(host, text, "%s", path))
+		return NULL;
+	for (char *rest = (char *)text->data, *line; (line = strsep(&rest, "\n"));) {
+		if (strncmp(line, name, length))
+			continue;
+		const char *colon = line + length + strspn(line + length, " \t");
+
+		if (*colon == ':')
+			return colon + 1 + strspn(colon + 1, " \t");
+	}
+	return NULL;
+}
+
+void host_raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}

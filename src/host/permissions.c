@@ -1,0 +1,94 @@
+#include "host/permissions.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "base/text.h"
+
+enum { CAPABILITY_SYS_ADMIN = 21, CAPABILITY_PERFMON = 38, NO_SETTING = -100 };
+
+static bool is_privileged(const struct host *host)
+{
+	AUTO_BUFFER struct buffer storage = { 0 };
+	const char *text = host_read(host, &storage, "/proc/self/uid_map");
+
+	/* Only the first user namespace maps every id, and only its capabilities count here. */
+	if (text && !text_ends_with(text, " 4294967295"))
+		return false;
+	text = host_read_field(host, &storage, "/proc/self/status", "CapEff");
+	return text &&
+	       (strtoull(text, NULL, 16) & (BIT(CAPABILITY_SYS_ADMIN) | BIT(CAPABILITY_PERFMON)));
+}
+
+static bool is_filtered(const struct host *host, const struct permissions *permissions)
+{
+	AUTO_BUFFER struct buffer storage = { 0 };
+	const char *mode = host_read_field(host, &storage, "/proc/self/status", "Seccomp");
+
+	if (!mode || !strcmp(mode, "0"))
+		return false;
+	/* A call without an attr gives EFAULT if it reaches the kernel and passes the first check. */
+	host->open_event(host, NULL, 0, -1, -1, 0);
+	if (errno == EACCES && permissions->paranoid > 2 && !permissions->privileged)
+		return false;
+	return errno != EFAULT;
+}
+
+struct permissions permissions_read(const struct host *host)
+{
+	int64_t level = host_read_number(host, "/proc/sys/kernel/perf_event_paranoid", NO_SETTING);
+	struct permissions permissions = {
+		.has_perf_events = level != NO_SETTING,
+		.paranoid = level == NO_SETTING ? 2 : (int)level,
+		.privileged = is_privileged(host),
+	};
+
+	permissions.filtered = is_filtered(host, &permissions);
+	return permissions;
+}
+
+bool permissions_is_refusal(int number)
+{
+	return number == EACCES || number == EPERM || number == ENOSYS;
+}
+
+struct error *permissions_explain(const struct host *host, int number, int needed_paranoid)
+{
+	struct permissions permissions = permissions_read(host);
+
+	if (permissions.filtered)
+		return error_new("a seccomp filter blocks perf_event_open, as it does in most "
+				 "containers. Start the container with --cap-add PERFMON, or with a "
+				 "seccomp profile that allows perf_event_open");
+	if (number == ENOSYS)
+		return error_new("this kernel has no perf_event_open. Use one built with "
+				 "CONFIG_PERF_EVENTS; sandboxes such as gVisor have none");
+	if (!permissions.privileged && permissions.paranoid > needed_paranoid)
+		return error_new("kernel.perf_event_paranoid is %d and this process lacks "
+				 "CAP_PERFMON. Run 'sudo sysctl kernel.perf_event_paranoid=%d', or "
+				 "run sonde as root or with that capability",
+				 permissions.paranoid, needed_paranoid);
+	if (!permissions.privileged)
+		return error_new("the kernel refused, although kernel.perf_event_paranoid=%d allows "
+				 "it. The event or the target needs the capability CAP_PERFMON or "
+				 "CAP_SYS_ADMIN: run sonde as root",
+				 permissions.paranoid);
+	return error_new("the kernel refused, although this process has the capability for it. "
+			 "Look for a denial by SELinux, AppArmor or kernel lockdown in the "
+			 "kernel's log");
+}
+
+struct error *permissions_explain_locked_memory(const struct host *host, uint64_t wanted)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	return error_new("not enough locked memory for %s of rings: the limit is %" PRId64
+			 " KiB per CPU (kernel.perf_event_mlock_kb, shared by all of this user's "
+			 "profilers) plus %s (ulimit -l). Use a smaller -m, raise either limit, "
+			 "or run with CAP_IPC_LOCK",
+			 text_size(wanted).text,
+			 host_read_number(host, "/proc/sys/kernel/perf_event_mlock_kb", 516),
+			 text_size(limit.rlim_cur).text);
+}

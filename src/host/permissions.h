@@ -1,0 +1,23 @@
+/* What this process may measure, and why the kernel refused when it did. */
+#pragma once
+
+#include "host/host.h"
+
+struct permissions {
+	bool has_perf_events; /* the kernel was built with them */
+	int paranoid;
+	bool privileged; /* CAP_PERFMON or CAP_SYS_ADMIN, outside any user namespace */
+	bool filtered;	 /* a seccomp filter stops perf_event_open */
+};
+
+struct permissions permissions_read(const struct host *host);
+bool permissions_is_refusal(int number);
+/*
+ * Names the cause of an errno from perf_event_open, and the fix. `needed_paranoid` is the highest
+ * level at which the request is allowed without privilege.
+ */
+RETURNS_ERROR struct error *permissions_explain(const struct host *host, int number,
+						int needed_paranoid);
+/* The same for a ring of `wanted` bytes in all that could not be mapped. */
+RETURNS_ERROR struct error *permissions_explain_locked_memory(const struct host *host,
+							      uint64_t wanted);

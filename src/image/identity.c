@@ -1,0 +1,112 @@
+#include "image/identity.h"
+
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+void identity_take_from_mapping(struct image *image, const struct mmap_record *mmap, uint64_t time)
+{
+	const struct host *host = image->store->host;
+
+	image->mapped_by_build_id = mmap->build_id.size;
+	if (mmap->build_id.size)
+		image->build_id = mmap->build_id;
+	image->inode = mmap->inode;
+	image->generation = mmap->generation;
+	if (!image->store->live)
+		return;
+	uint64_t now = host->now(host, CLOCK_MONOTONIC);
+
+	image->since = time;
+	image->mapped_ns = host->now(host, CLOCK_REALTIME) - (time && time < now ? now - time : 0);
+}
+
+bool identity_file_changed(const struct image *image)
+{
+	struct stat status;
+
+	return image->file && image->file->fd >= 0 && image->stamp.size &&
+	       !fstat(image->file->fd, &status) &&
+	       ((uint64_t)status.st_size != image->stamp.size ||
+		timespec_ns(status.st_mtim) != image->stamp.modified_ns);
+}
+
+bool identity_matches_mapping(const struct image *image, const struct mmap_record *mmap,
+			      uint64_t time)
+{
+	if (mmap->build_id.size || image->mapped_by_build_id)
+		return image->mapped_by_build_id &&
+		       build_id_matches(&image->build_id, &mmap->build_id);
+	if (image->inode != mmap->inode ||
+	    (image->generation && image->generation != mmap->generation))
+		return false;
+	return image->store->live ? !identity_file_changed(image) : image->since <= time;
+}
+
+/* With nothing better to go by: the same inode, not written to since it was mapped. */
+static bool is_same_inode(const struct image *image, int fd, const struct stat *status)
+{
+	long generation = 0;
+
+	/* An overlay file system may put a layer's number in the high bits. */
+	if (image->inode && (uint32_t)image->inode != (uint32_t)status->st_ino)
+		return false;
+	if (image->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
+	    (uint32_t)generation != (uint32_t)image->generation)
+		return false;
+	return !image->mapped_ns || MIN(timespec_ns(status->st_mtim),
+					timespec_ns(status->st_ctim)) <= image->mapped_ns;
+}
+
+static bool is_right_build(const struct image *image, const struct elf_file *file,
+			   const struct stat *status)
+{
+	const struct file_stamp *stamp = &image->stamp;
+	uint32_t checksum;
+
+	if (image->build_id.size)
+		return build_id_matches(&image->build_id, &file->build_id);
+	if (!image->saved)
+		/* With --symfs the user vouches for files that the recording cannot identify. */
+		return image->store->options.search.symfs || is_same_inode(image, file->fd, status);
+	if (file->size != stamp->size)
+		return false;
+	return timespec_ns(status->st_mtim) == stamp->modified_ns ||
+	       (stamp->has_checksum && succeeded(elf_file_checksum(file, &checksum)) &&
+		checksum == stamp->checksum);
+}
+
+enum candidate identity_try_path(struct image *image, const char *path)
+{
+	AUTO_DESTROY(elf_file) struct elf_file *file = NULL;
+	struct stat status;
+
+	if (!succeeded(elf_file_open(path, &file)) || fstat(file->fd, &status))
+		return CANDIDATE_UNREADABLE;
+	if (!is_right_build(image, file, &status))
+		return CANDIDATE_OTHER_BUILD;
+	image->build_id = file->build_id;
+	image->stamp = (struct file_stamp){ .size = file->size,
+					    .modified_ns = timespec_ns(status.st_mtim) };
+	image->file = TAKE(file);
+	return CANDIDATE_RIGHT;
+}
+
+static bool pin(struct image *image, struct host_path path)
+{
+	return identity_try_path(image, path.text) == CANDIDATE_RIGHT;
+}
+
+void identity_pin(struct image *image, const struct mmap_record *mmap)
+{
+	const struct host *host = image->store->host;
+
+	/* Our own view first; then the process's, for a container; then ways to a deleted file. */
+	image->file_sought =
+		identity_try_path(image, image->path) == CANDIDATE_RIGHT ||
+		pin(image, host_path(host, "/proc/%u/root%s", mmap->tid, image->path)) ||
+		pin(image, host_path(host, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mmap->tid,
+				     mmap->start, mmap->start + mmap->size)) ||
+		pin(image, host_path(host, "/proc/%u/exe", mmap->tid));
+}

@@ -1,0 +1,95 @@
+/*
+ * One piece of code: a build of a file, the kernel, a module, or memory without a file. Everything
+ * about it loads on first use. What cannot be had is told once, in the store's notes.
+ *
+ * An "offset" is what a mapping gives: a position in the file, or for an image without a file the
+ * run-time address. An "address" is the file's own; without a file it equals the offset.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "format/recording.h"
+#include "image/function_ranges.h"
+#include "image/source_index.h"
+#include "image/symbol_table.h"
+
+enum image_kind {
+	IMAGE_FILE,
+	IMAGE_VDSO,
+	IMAGE_ANONYMOUS, /* the heap, a stack, code that a program generated */
+	IMAGE_KERNEL,
+	IMAGE_MODULE,
+	IMAGE_KERNEL_GENERATED, /* a BPF program or a trampoline */
+};
+
+/* Symbols of one class, from the files. */
+struct image_symbols {
+	struct symbol_table table;
+	bool loaded;
+};
+
+struct image {
+	struct image_store *store;
+	enum image_kind kind;
+	uint32_t id;
+	const char *path;
+	const char *name; /* short, for tables */
+
+	/* Which build it is. */
+	struct build_id build_id;
+	bool mapped_by_build_id;
+	uint64_t inode, generation;
+	uint64_t since;
+	uint64_t mapped_ns;	 /* by the wall clock; a file changed later is another build */
+	struct file_stamp stamp; /* its size is 0 if unknown */
+	struct image *older;	 /* with the same path */
+
+	/* For the kernel's images: this symbol, or else the image's start, was at this address. */
+	const char *anchor_name;
+	uint64_t anchor_address;
+	/* Run-time address minus the address in `file` or in the running kernel. */
+	uint64_t slide;
+
+	/* What the recording itself knows. */
+	const struct saved_image *saved;
+	struct symbol_table saved_code, saved_data;
+
+	/* Loaded on demand. */
+	bool file_sought, debug_file_sought, sources_sought, go_sought, ranges_loaded;
+	bool kallsyms_usable;
+	struct elf_file *file, *debug_file, *debugdata;
+	struct image_symbols code, data;
+	function_range_vector ranges;
+	struct map unnamed; /* function start to its made-up symbol */
+	struct source_index *sources;
+	struct go_table *go;
+	struct unwind_rules *rules;
+};
+
+static inline bool image_in_kernel(const struct image *image)
+{
+	return image->kind >= IMAGE_KERNEL;
+}
+
+static inline bool image_has_file_offsets(const struct image *image)
+{
+	return image->kind == IMAGE_FILE || image->kind == IMAGE_VDSO;
+}
+
+/* These give NULL if the right build is not to be had. The image keeps what they return. */
+struct elf_file *image_file(struct image *image);
+struct elf_file *image_debug_file(struct image *image);
+const segment_vector *image_segments(struct image *image);
+const struct go_table *image_go_table(struct image *image);
+
+bool image_address_of(struct image *image, uint64_t offset, uint64_t *address);
+/* Stripped code gets a symbol of rank SYMBOL_UNNAMED. `*symbol` is NULL if nothing is known. */
+MUST_CHECK struct error *image_find_function(struct image *image, uint64_t address,
+					     const struct symbol **symbol);
+MUST_CHECK struct error *image_find_variable(struct image *image, uint64_t address,
+					     const struct symbol **symbol);
+MUST_CHECK struct error *image_find_source(struct image *image, uint64_t address, bool with_lines,
+					   struct source_chain *chain);
+/* The functions that the unwind tables know, by start. */
+MUST_CHECK struct error *image_function_ranges(struct image *image,
+					       const function_range_vector **ranges);

@@ -1,0 +1,44 @@
+/* All images of one recording, one for each build that was mapped. */
+#pragma once
+
+#include "format/record.h"
+#include "host/host.h"
+#include "image/image.h"
+
+struct symbol_options {
+	struct debug_search_options search;
+	const char *vmlinux;  /* or NULL */
+	const char *kallsyms; /* a copy of that file to use instead of the kernel's, or NULL */
+};
+
+struct image_store {
+	const struct host *host;
+	const struct recording *recording;
+	struct symbol_options options;
+	/* The records are happening now, so files are opened as they are mapped, and kept open. */
+	bool live;
+	struct notes *notes;
+	struct debug_search *search;
+	VECTOR(struct image *) images; /* by id */
+	struct interner paths;
+	struct map newest; /* by the id of the path */
+	struct map recorded_build_ids; /* likewise */
+	struct image *kernel;
+	struct kallsyms *kallsyms;
+	bool kallsyms_sought;
+	struct arena arena;
+};
+
+/* Borrows all it is given. Call image_store_deinit also after a failure. */
+MUST_CHECK struct error *image_store_init(struct image_store *store, const struct host *host,
+					  const struct recording *recording,
+					  const struct symbol_options *options, bool live,
+					  struct notes *notes);
+void image_store_deinit(struct image_store *store);
+
+/* The image that a mapping made at `time` shows. */
+MUST_CHECK struct error *image_store_map(struct image_store *store, const struct mmap_record *mmap,
+					 uint64_t time, struct image **image);
+MUST_CHECK struct error *image_store_add_ksymbol(struct image_store *store,
+						 const struct ksymbol_record *ksymbol,
+						 struct image **image);

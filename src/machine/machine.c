@@ -1,0 +1,213 @@
+#include "machine/machine.h"
+
+#include <stdio.h>
+
+void machine_init(struct machine *machine, struct image_store *images)
+{
+	*machine = (struct machine){ .images = images, .kernel.version = 1, .last_version = 1 };
+}
+
+static void leave_process(struct machine *machine, struct process *process)
+{
+	if (!process || --process->thread_count)
+		return;
+	if (map_get(&machine->processes, process->pid) == process)
+		map_remove(&machine->processes, process->pid);
+	address_space_deinit(&process->space);
+	free(process);
+}
+
+static void destroy_thread(struct machine *machine, struct thread *thread)
+{
+	if (thread)
+		leave_process(machine, thread->process);
+	free(thread);
+}
+
+void machine_deinit(struct machine *machine)
+{
+	size_t position = 0;
+
+	for (struct thread *thread; (thread = map_next(&machine->threads, &position));)
+		destroy_thread(machine, thread);
+	map_deinit(&machine->threads);
+	map_deinit(&machine->processes);
+	address_space_deinit(&machine->kernel);
+	interner_deinit(&machine->names);
+}
+
+static struct error *join_process(struct machine *machine, struct thread *thread, uint32_t pid,
+				  bool is_new)
+{
+	struct process *process = is_new ? NULL : map_get(&machine->processes, pid);
+
+	if (!process) {
+		AUTO_FREE struct process *fresh = calloc(1, sizeof(*fresh));
+
+		TRY_ALLOC(fresh && map_put(&machine->processes, pid, fresh));
+		process = TAKE(fresh);
+		process->pid = pid;
+		process->space.version = ++machine->last_version;
+	}
+	process->thread_count++;
+	leave_process(machine, thread->process);
+	thread->process = process;
+	return NULL;
+}
+
+
+static struct error *add_thread(struct machine *machine, uint32_t pid, uint32_t tid,
+				bool new_process, struct thread **result)
+{
+	AUTO_FREE struct thread *thread = calloc(1, sizeof(*thread));
+	char name[16];
+
+	TRY_ALLOC(thread);
+	snprintf(name, sizeof(name), ":%d", (int)tid);
+	thread->tid = tid;
+	TRY_ALLOC(thread->name = interner_string(&machine->names, tid ? name : "swapper"));
+	TRY_ALLOC(map_put(&machine->threads, tid, thread));
+	*result = TAKE(thread);
+	return join_process(machine, *result, pid, new_process);
+}
+
+struct error *machine_thread(struct machine *machine, uint32_t pid, uint32_t tid,
+			     struct thread **thread)
+{
+	*thread = map_get(&machine->threads, tid);
+	if (!*thread)
+		return add_thread(machine, pid, tid, false, thread);
+	if ((*thread)->process->pid != pid && pid != NO_ID)
+		return join_process(machine, *thread, pid, false);
+	return NULL;
+}
+
+static struct error *apply_fork(struct machine *machine, const struct record *record)
+{
+	struct task_record task;
+	struct thread *parent, *child;
+
+	TRY(record_decode_task(record, &task));
+	if (task.tid == task.parent_tid)
+		return NULL;
+	TRY(machine_thread(machine, task.parent_pid, task.parent_tid, &parent));
+	destroy_thread(machine, map_remove(&machine->threads, task.tid));
+	TRY(add_thread(machine, task.pid, task.tid, task.pid == task.tid, &child));
+	if (*parent->name != ':' && parent->tid)
+		child->name = parent->name;
+	/* perf marks the forks that it makes up for running processes, whose mappings follow. */
+	if (task.pid != task.tid || (record->misc & PERF_RECORD_MISC_FORK_EXEC))
+		return NULL;
+	return address_space_copy(&child->process->space, &parent->process->space);
+}
+
+static struct error *apply_exit(struct machine *machine, const struct record *record)
+{
+	struct task_record task;
+
+	TRY(record_decode_task(record, &task));
+	struct thread *thread = map_get(&machine->threads, task.tid);
+
+	if (!thread)
+		return NULL;
+	thread->exit_number = ++machine->exit_count;
+
+	uint32_t *slot = &machine->exited[machine->exit_count % REMEMBERED_EXITS];
+	struct thread *oldest = map_get(&machine->threads, *slot);
+
+	if (oldest && oldest->exit_number &&
+	    oldest->exit_number + REMEMBERED_EXITS == machine->exit_count)
+		destroy_thread(machine, map_remove(&machine->threads, *slot));
+	*slot = task.tid;
+	return NULL;
+}
+
+static struct error *apply_comm(struct machine *machine, const struct record *record)
+{
+	struct comm_record comm;
+	struct thread *thread;
+
+	TRY(record_decode_comm(record, &comm));
+	TRY(machine_thread(machine, comm.pid, comm.tid, &thread));
+	TRY_ALLOC(thread->name = interner_string(&machine->names, comm.name));
+	if (!comm.is_exec)
+		return NULL;
+	/* An exec by another thread takes over the id of the first, which has exited. */
+	thread->exit_number = 0;
+	TRY(join_process(machine, thread, comm.pid, true));
+	thread->process->starting = true;
+	return NULL;
+}
+
+static struct error *add_mapping(struct machine *machine, struct address_space *space,
+				 struct mapping mapping)
+{
+	bool replaced;
+
+	if (mapping.image && !image_has_file_offsets(mapping.image))
+		mapping.offset = mapping.start;
+	TRY(address_space_map(space, mapping, &replaced));
+	/* Unmapped kernel addresses have a meaning too: they count as the kernel's. */
+	if (replaced || space == &machine->kernel)
+		space->version = ++machine->last_version;
+	return NULL;
+}
+
+static struct error *apply_mmap(struct machine *machine, const struct record *record)
+{
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct mmap_record mmap;
+	struct thread *thread;
+
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+		return NULL;
+	TRY(record_decode_mmap(record, &mmap));
+	struct mapping mapping = { .start = mmap.start,
+				   .end = add_saturating(mmap.start, mmap.size),
+				   .offset = mmap.offset,
+				   .executable = mmap.executable };
+
+	TRY(image_store_map(machine->images, &mmap, record->time, &mapping.image));
+	if (mapping.image->kind == IMAGE_VDSO)
+		mapping.offset = 0;
+	/* The kernel proper is whatever no module claims, since recorders misjudge its extent. */
+	if (mapping.image->kind == IMAGE_KERNEL)
+		return NULL;
+	if (mmap.in_kernel)
+		return add_mapping(machine, &machine->kernel, mapping);
+	TRY(machine_thread(machine, mmap.pid, mmap.tid, &thread));
+	return add_mapping(machine, &thread->process->space, mapping);
+}
+
+static struct error *apply_ksymbol(struct machine *machine, const struct record *record)
+{
+	struct ksymbol_record ksymbol;
+
+	TRY(record_decode_ksymbol(record, &ksymbol));
+	struct mapping mapping = { .start = ksymbol.start,
+				   .end = add_saturating(ksymbol.start, ksymbol.size),
+				   .executable = true };
+
+	if (!ksymbol.removed)
+		TRY(image_store_add_ksymbol(machine->images, &ksymbol, &mapping.image));
+	return add_mapping(machine, &machine->kernel, mapping);
+}
+
+struct error *machine_apply(struct machine *machine, const struct record *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return apply_mmap(machine, record);
+	case PERF_RECORD_COMM:
+		return apply_comm(machine, record);
+	case PERF_RECORD_FORK:
+		return apply_fork(machine, record);
+	case PERF_RECORD_EXIT:
+		return apply_exit(machine, record);
+	case PERF_RECORD_KSYMBOL:
+		return apply_ksymbol(machine, record);
+	default:
+		return NULL;
+	}
+}

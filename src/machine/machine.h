@@ -1,0 +1,42 @@
+/* The processes, threads and address spaces of the recorded system, as of the last record. */
+#pragma once
+
+#include "image/image_store.h"
+#include "machine/address_space.h"
+
+struct process {
+	uint32_t pid;
+	size_t thread_count;
+	struct address_space space;
+	/* It has called exec, and no sample has yet seen it run the new program. */
+	bool starting;
+};
+
+struct thread {
+	uint32_t tid;
+	const char *name; /* interned, and lasts as long as the machine */
+	struct process *process;
+	uint64_t exit_number; /* 0 while it lives */
+};
+
+/* A thread is still sampled in the kernel after its exit record, so the latest are kept. */
+enum { REMEMBERED_EXITS = 1024 };
+
+struct machine {
+	struct image_store *images;
+	struct address_space kernel;
+	struct map threads, processes;
+	struct interner names;
+	uint64_t last_version;
+	uint64_t exit_count;
+	uint32_t exited[REMEMBERED_EXITS];
+};
+
+/* Borrows `images`. */
+void machine_init(struct machine *machine, struct image_store *images);
+void machine_deinit(struct machine *machine);
+/* Records of other kinds are ignored. */
+MUST_CHECK struct error *machine_apply(struct machine *machine, const struct record *record);
+/* A thread that no record has introduced is made up. It lasts until the next record. */
+MUST_CHECK struct error *machine_thread(struct machine *machine, uint32_t pid, uint32_t tid,
+					struct thread **thread);

@@ -1,0 +1,78 @@
+#include "pipeline/quality.h"
+
+#include "base/text.h"
+
+/* Below this, start-up and rounding explain any gap. */
+#define SHORTEST_JUDGED_NS (100 * NS_PER_MS)
+
+uint64_t totals_lost_samples(const struct totals *totals, const struct recording *recording)
+{
+	/* perf has one ring for everything, and may tell the same loss in both kinds of record. */
+	return recording->run.present ? totals->lost_samples
+				      : MAX(totals->lost_samples, totals->lost_records);
+}
+
+bool quality_visible_cpu_time(const struct recording *recording, uint64_t *ns)
+{
+	const struct perf_event_attr *attr = &recording->events.list.items[0]->attr;
+
+	*ns = add_saturating(attr->exclude_user ? 0 : recording->run.user_ns,
+			     attr->exclude_kernel ? 0 : recording->run.system_ns);
+	return recording->run.has_cpu_time;
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return 100.0 * (double)part / (double)MAX(whole, 1);
+}
+
+static void tell_truncation(const struct totals *totals, const struct recording *recording,
+			    struct notes *notes)
+{
+	const struct recorded_event *event = recording->events.list.items[0];
+	double share = percent(totals->truncated, totals->samples);
+
+	if (share < 5 || totals->truncated < 10)
+		return;
+	if (recording_stack_mode(recording, event) == STACKS_FRAME_POINTER)
+		notes_add(notes,
+			  "%.0f%% of stacks are cut at the kernel's limit of frames; sonde's "
+			  "default, --call-graph unwind, follows more",
+			  share);
+	else
+		notes_add(notes,
+			  "%.0f%% of stacks end in " TRUNCATED_NAME ": they are deeper than the %s "
+			  "that is copied, or pass through code with neither unwind tables nor frame "
+			  "pointers",
+			  share, text_size(event->attr.sample_stack_user).text);
+}
+
+void quality_add_notes(const struct totals *totals, const struct recording *recording,
+		       struct notes *notes)
+{
+	uint64_t lost = totals_lost_samples(totals, recording), actual;
+
+	if (lost)
+		notes_add(notes, "%s samples (%.1f%%) were lost; sample less often or raise -m",
+			  text_grouped(lost).text,
+			  percent(lost, add_saturating(lost, totals->samples)));
+	if (recording->run.present && totals->lost_records)
+		notes_add(notes,
+			  "%s records of mappings and tasks were lost, so some samples may lack "
+			  "names; raise -m",
+			  text_grouped(totals->lost_records).text);
+	if (totals->throttles)
+		notes_add(notes, "the kernel throttled sampling %s times; sample less often",
+			  text_grouped(totals->throttles).text);
+	if (totals->unclaimed)
+		notes_add(notes, "%s samples belong to no event of the recording and are left out",
+			  text_grouped(totals->unclaimed).text);
+	tell_truncation(totals, recording, notes);
+	if (totals->sampled_ns && !lost && !totals->throttles &&
+	    quality_visible_cpu_time(recording, &actual) && actual > SHORTEST_JUDGED_NS &&
+	    percent(totals->sampled_ns, actual) < 75)
+		notes_add(notes,
+			  "the samples cover only %.0f%% of the CPU time. Threads that end within one "
+			  "sampling period get none (raise -F), and neither do setuid programs",
+			  percent(totals->sampled_ns, actual));
+}

@@ -1,0 +1,11 @@
+/* How far a recording can be trusted. */
+#pragma once
+
+#include "pipeline/tracker.h"
+
+uint64_t totals_lost_samples(const struct totals *totals, const struct recording *recording);
+/* The CPU time that the first event could have seen. False if the recording does not say. */
+bool quality_visible_cpu_time(const struct recording *recording, uint64_t *ns);
+/* Tells what was lost, throttled, cut or missed, and what to do about it. */
+void quality_add_notes(const struct totals *totals, const struct recording *recording,
+		       struct notes *notes);

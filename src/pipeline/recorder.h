@@ -1,0 +1,39 @@
+/* Records a process into a file: rings, time order, unwinding, and the names that were hit. */
+#pragma once
+
+#include "capture/capture.h"
+#include "host/workload.h"
+#include "pipeline/tracker.h"
+
+struct recorder_options {
+	struct capture_options capture;
+	const char *path;
+	struct symbol_options symbols;
+	string_vector command_line; /* for the file's header */
+};
+
+struct recorder_progress {
+	uint64_t samples, lost, truncated;
+	uint64_t bytes;
+	uint64_t elapsed_ns;
+};
+
+struct recorder;
+
+/* Opens the events, which wait for the target's exec. Borrows the options and `notes`. */
+MUST_CHECK struct error *recorder_create(const struct recorder_options *options,
+					 struct notes *notes, struct recorder **result);
+void recorder_destroy(struct recorder *recorder);
+DEFINE_AUTO_DESTROY(recorder)
+
+/* Call once the target runs. Until then no existing file is touched. */
+MUST_CHECK struct error *recorder_begin(struct recorder *recorder);
+/*
+ * Does a bounded amount of work. Call it again at once if `*more` is set; else when the descriptor
+ * is readable, and a few times a second.
+ */
+MUST_CHECK struct error *recorder_advance(struct recorder *recorder, bool *more);
+int recorder_ready_fd(const struct recorder *recorder);
+/* Stops sampling and completes the file. `usage` is that of the ended workload, or NULL. */
+MUST_CHECK struct error *recorder_finish(struct recorder *recorder, const struct rusage *usage);
+struct recorder_progress recorder_progress(const struct recorder *recorder);

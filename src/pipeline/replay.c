@@ -1,0 +1,84 @@
+#include "pipeline/replay.h"
+
+#include "base/text.h"
+#include "event/generic.h"
+#include "pipeline/quality.h"
+
+static struct error *name_events(struct recording *recording)
+{
+	vector_for_each (event, &recording->events.list) {
+		if ((*event)->name)
+			continue;
+		const char *name = generic_name_of(&(*event)->attr, &recording->strings);
+
+		TRY_ALLOC(name);
+		TRY(recorded_event_set_name(*event, name));
+	}
+	return NULL;
+}
+
+struct error *replay_open(const struct host *host, const struct replay_options *options,
+			  struct notes *notes, struct replay **result)
+{
+	AUTO_DESTROY(replay) struct replay *replay = calloc(1, sizeof(*replay));
+
+	TRY_ALLOC(replay);
+	replay->path = options->path;
+	replay->notes = notes;
+	replay->symbolizer.frames = &replay->tracker.frames;
+	TRY(reader_open(options->path, &replay->recording, notes, &replay->reader));
+	replay->source.producer = reader_producer(replay->reader);
+	TRY(name_events(&replay->recording));
+	TRY(tracker_init(&replay->tracker, host, &replay->recording, &options->symbols, false,
+			 notes));
+	*result = TAKE(replay);
+	return NULL;
+}
+
+void replay_destroy(struct replay *replay)
+{
+	if (!replay)
+		return;
+	symbolizer_deinit(&replay->symbolizer);
+	tracker_deinit(&replay->tracker);
+	source_deinit(&replay->source);
+	reader_destroy(replay->reader);
+	recording_deinit(&replay->recording);
+	free(replay);
+}
+
+struct error *replay_next(struct replay *replay, const struct tracked_sample **sample)
+{
+	for (*sample = NULL; !*sample;) {
+		const struct record *record;
+		enum pull outcome;
+
+		TRY(source_next(&replay->source, &record, &outcome));
+		if (outcome != PULL_RECORD) {
+			quality_add_notes(&replay->tracker.totals, &replay->recording, replay->notes);
+			break;
+		}
+		TRY(tracker_feed(&replay->tracker, record, sample));
+	}
+	return NULL;
+}
+
+struct error *replay_explain_emptiness(const struct replay *replay)
+{
+	const struct recording *recording = &replay->recording;
+	const struct recorded_event *event = recording->events.list.items[0];
+	uint64_t cpu_ns;
+
+	if (totals_lost_samples(&replay->tracker.totals, recording))
+		return error_new("%s has no samples: all were lost", replay->path);
+	if (event->attr.freq && quality_visible_cpu_time(recording, &cpu_ns) &&
+	    (attr_counts_cpu_time(&event->attr) || event->attr.type == PERF_TYPE_HARDWARE))
+		return error_new("%s has no samples: the program used only %s of CPU time%s in %s. "
+				 "Give it more work, or raise -F above %llu",
+				 replay->path, text_duration(cpu_ns).text,
+				 event->attr.exclude_kernel ? " outside the kernel" : "",
+				 text_duration(recording->run.wall_ns).text, event->attr.sample_freq);
+	return error_new("%s has no samples: %s did not happen often enough. Record for longer, or "
+			 "sample more often with -F or -c",
+			 replay->path, event->name);
+}

@@ -1,0 +1,31 @@
+/* Reads a recording: its samples in time order, with frames that can be resolved to names. */
+#pragma once
+
+#include "format/reader.h"
+#include "pipeline/symbolizer.h"
+#include "pipeline/tracker.h"
+
+struct replay_options {
+	const char *path;
+	struct symbol_options symbols;
+};
+
+struct replay {
+	const char *path;
+	struct recording recording;
+	struct notes *notes;
+	struct reader *reader;
+	struct source source;
+	struct tracker tracker;
+	struct symbolizer symbolizer;
+};
+
+/* Reads only the description. Every event has a name. Borrows the options' strings and `notes`. */
+MUST_CHECK struct error *replay_open(const struct host *host, const struct replay_options *options,
+				     struct notes *notes, struct replay **result);
+void replay_destroy(struct replay *replay);
+DEFINE_AUTO_DESTROY(replay)
+/* `*sample` is NULL at the end, and otherwise lasts until the next call. */
+MUST_CHECK struct error *replay_next(struct replay *replay, const struct tracked_sample **sample);
+/* Why a replay that has been read to its end had no samples. */
+RETURNS_ERROR struct error *replay_explain_emptiness(const struct replay *replay);

@@ -1,0 +1,124 @@
+#include "pipeline/symbolizer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "image/demangle.h"
+
+void symbolizer_deinit(struct symbolizer *symbolizer)
+{
+	vector_deinit(&symbolizer->resolved);
+	vector_deinit(&symbolizer->functions);
+	interner_deinit(&symbolizer->function_keys);
+	interner_deinit(&symbolizer->names);
+	map_deinit(&symbolizer->demangled);
+	buffer_deinit(&symbolizer->scratch);
+	arena_deinit(&symbolizer->arena);
+}
+
+/* NULL when memory runs out. */
+static const char *readable_name(struct symbolizer *symbolizer, const char *name)
+{
+	const char *readable = map_get(&symbolizer->demangled, (uintptr_t)name);
+
+	if (readable)
+		return readable;
+	symbolizer->scratch.size = 0;
+	demangle_name(name, &symbolizer->scratch);
+	readable = interner_string(&symbolizer->names, buffer_string(&symbolizer->scratch));
+	if (!readable || symbolizer->scratch.failed ||
+	    !map_put(&symbolizer->demangled, (uintptr_t)name, (void *)readable))
+		return NULL;
+	return readable;
+}
+
+/* `start` keeps apart overloads and static functions of one name. The name is interned. */
+static struct error *intern_function(struct symbolizer *symbolizer, struct function function,
+				     uint64_t start, const struct function **result)
+{
+	uint64_t key[] = { (uintptr_t)function.name, (uintptr_t)function.image, start,
+			   (uint64_t)function.in_kernel << 1 | function.inlined };
+
+	TRY_ALLOC(function.name &&
+		  vector_reserve(&symbolizer->functions, symbolizer->functions.count + 1) &&
+		  interner_add(&symbolizer->function_keys, key, sizeof(key), &function.id));
+	if (function.id == symbolizer->functions.count) {
+		struct function *copy = arena_copy(&symbolizer->arena, &function, sizeof(function));
+
+		TRY_ALLOC(copy && vector_push(&symbolizer->functions, copy));
+	}
+	*result = symbolizer->functions.items[function.id];
+	return NULL;
+}
+
+static struct error *find_function(struct symbolizer *symbolizer, const struct frame *frame,
+				   const struct symbol *symbol, const struct function **result)
+{
+	struct function function = { .image = frame->image, .in_kernel = frame->in_kernel };
+	char address[24];
+
+	if (frame->kind == FRAME_TRUNCATED) {
+		function.name = interner_string(&symbolizer->names, TRUNCATED_NAME);
+	} else if (symbol) {
+		function.name = readable_name(symbolizer, symbol->name);
+		function.is_unnamed = symbol->rank == SYMBOL_UNNAMED;
+	} else {
+		snprintf(address, sizeof(address), "0x%016" PRIx64, frame->offset);
+		function.name = interner_string(&symbolizer->names, address);
+		function.is_address = function.is_unnamed = true;
+	}
+	return intern_function(symbolizer, function, symbol ? symbol->start : 0, result);
+}
+
+static struct error *resolve(struct symbolizer *symbolizer, const struct frame *frame,
+			     enum detail detail, struct resolved_frame *resolved)
+{
+	struct source_chain *chain = &symbolizer->chain;
+	const struct symbol *symbol;
+	uint64_t address;
+
+	TRY(frame_find_symbol(frame, &symbol, &address));
+	chain->count = 0;
+	if (symbol && frame->kind != FRAME_DATA && detail > DETAIL_FUNCTION)
+		TRY(image_find_source(frame->image, address, detail == DETAIL_LINES, chain));
+
+	size_t count = MAX(chain->count, 1);
+	struct location *locations = arena_alloc(&symbolizer->arena, count * sizeof(*locations));
+
+	TRY_ALLOC(locations);
+	for (size_t i = 0; i < chain->count; i++) {
+		locations[i].file = chain->locations[i].file;
+		locations[i].line = chain->locations[i].line;
+		if (i + 1 == count)
+			break;
+		struct function inlined = {
+			.name = readable_name(symbolizer, chain->locations[i].function ?: "[unknown]"),
+			.image = frame->image,
+			.in_kernel = frame->in_kernel,
+			.inlined = true,
+		};
+
+		TRY(intern_function(symbolizer, inlined, 0, &locations[i].function));
+	}
+	TRY(find_function(symbolizer, frame, symbol, &locations[count - 1].function));
+	*resolved = (struct resolved_frame){
+		.locations = locations,
+		.count = (uint32_t)count,
+		.detail = detail,
+		.into_function = symbol ? address + (frame->kind == FRAME_RETURN) - symbol->start : 0,
+	};
+	return NULL;
+}
+
+struct error *symbolizer_resolve(struct symbolizer *symbolizer, uint32_t frame_id,
+				 enum detail detail, struct resolved_frame *result)
+{
+	TRY_ALLOC(vector_extend(&symbolizer->resolved, (size_t)frame_id + 1));
+	struct resolved_frame *resolved = &symbolizer->resolved.items[frame_id];
+
+	if (resolved->detail < detail)
+		TRY(resolve(symbolizer, frame_table_get(symbolizer->frames, frame_id), detail,
+			    resolved));
+	*result = *resolved;
+	return NULL;
+}

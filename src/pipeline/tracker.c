@@ -1,0 +1,120 @@
+#include "pipeline/tracker.h"
+
+struct error *tracker_init(struct tracker *tracker, const struct host *host,
+			   const struct recording *recording, const struct symbol_options *options,
+			   bool live, struct notes *notes)
+{
+	machine_init(&tracker->machine, &tracker->images);
+	TRY(image_store_init(&tracker->images, host, recording, options, live, notes));
+	return unwinder_create(recording_arch(recording), &tracker->unwinder);
+}
+
+void tracker_deinit(struct tracker *tracker)
+{
+	vector_deinit(&tracker->sample.stack);
+	frame_table_deinit(&tracker->frames);
+	unwinder_destroy(tracker->unwinder);
+	machine_deinit(&tracker->machine);
+	image_store_deinit(&tracker->images);
+}
+
+static struct error *add_stack(struct tracker *tracker, struct tracked_sample *sample,
+			       struct process *process, struct frame_scope scope)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	enum stack_mode mode = recording_stack_mode(tracker->images.recording, sample->event);
+	struct words chain = sample->raw.callchain;
+	u32_vector *stack = &sample->stack;
+	uint32_t marker;
+
+	if (mode == STACKS_DWARF) {
+		TRY(unwinder_run(tracker->unwinder, attr, &sample->raw, process, &sample->unwound));
+		chain = (struct words){ (const uint8_t *)sample->unwound->entries,
+					sample->unwound->count, false };
+	}
+	TRY(frame_table_add_chain(&tracker->frames, scope, chain, mode == STACKS_DWARF, stack));
+	/* The kernel stops at its limit without a word. */
+	if (mode == STACKS_FRAME_POINTER &&
+	    stack->count == (attr->sample_max_stack ?: (size_t)PERF_MAX_STACK_DEPTH)) {
+		TRY(frame_table_add_truncated(&tracker->frames, &marker));
+		TRY_ALLOC(vector_push(stack, marker));
+	}
+	sample->truncated =
+		stack->count &&
+		frame_table_get(&tracker->frames, *vector_last(stack))->kind == FRAME_TRUNCATED;
+	if (!stack->count && mode != STACKS_NONE)
+		TRY_ALLOC(vector_push(stack, sample->leaf));
+	return NULL;
+}
+
+static void count_sample(struct totals *totals, const struct tracked_sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	bool counts_cycles = attr->type == PERF_TYPE_HARDWARE &&
+			     (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+
+	if (!totals->samples++)
+		totals->first_time = sample->raw.time;
+	totals->last_time = MAX(totals->last_time, sample->raw.time);
+	totals->truncated += sample->truncated;
+	if (sample->event->index)
+		return;
+	if (attr_counts_cpu_time(attr))
+		totals->sampled_ns += sample->raw.period;
+	else if (counts_cycles && attr->freq && attr->sample_freq)
+		totals->sampled_ns += NS_PER_SECOND / attr->sample_freq;
+}
+
+static struct error *track_sample(struct tracker *tracker, const struct record *record)
+{
+	struct tracked_sample *sample = &tracker->sample;
+	struct thread *thread;
+
+	TRY(sample_decode(record, &sample->raw));
+	TRY(machine_thread(&tracker->machine, sample->raw.pid, sample->raw.tid, &thread));
+	struct frame_scope scope = { &tracker->machine, thread->process,
+				     sample_cpu_mode(&sample->raw) };
+
+	sample->event = record->event;
+	sample->command = thread->name;
+	sample->data = NO_FRAME;
+	sample->stack.count = 0;
+	sample->truncated = false;
+	sample->unwound = NULL;
+	TRY(frame_table_add_code(&tracker->frames, scope, sample->raw.ip, &sample->leaf));
+	if (sample->raw.address)
+		TRY(frame_table_add_data(&tracker->frames, scope, sample->raw.address,
+					 &sample->data));
+	if (!tracker->skips_stacks)
+		TRY(add_stack(tracker, sample, thread->process, scope));
+	count_sample(&tracker->totals, sample);
+	return NULL;
+}
+
+struct error *tracker_feed(struct tracker *tracker, const struct record *record,
+			   const struct tracked_sample **sample)
+{
+	struct totals *totals = &tracker->totals;
+
+	*sample = NULL;
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		totals->unclaimed += !record->event;
+		if (record->event) {
+			TRY(track_sample(tracker, record));
+			*sample = &tracker->sample;
+		}
+		return NULL;
+	case PERF_RECORD_LOST:
+		totals->lost_records = add_saturating(totals->lost_records, record_lost_count(record));
+		return NULL;
+	case PERF_RECORD_LOST_SAMPLES:
+		totals->lost_samples = add_saturating(totals->lost_samples, record_lost_count(record));
+		return NULL;
+	case PERF_RECORD_THROTTLE:
+		totals->throttles++;
+		return NULL;
+	default:
+		return machine_apply(&tracker->machine, record);
+	}
+}

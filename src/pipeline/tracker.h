@@ -1,0 +1,53 @@
+/*
+ * The stages that recording and analysis share: records go in, in time order, and each sample comes
+ * out with its thread and its frames.
+ */
+#pragma once
+
+#include "decode/unwinder.h"
+#include "pipeline/frame_table.h"
+
+#define NO_FRAME UINT32_MAX
+
+struct tracked_sample {
+	struct sample raw;
+	const struct recorded_event *event;
+	const char *command; /* interned: equal names are equal pointers */
+	uint32_t leaf;	     /* the frame of the sampled instruction */
+	uint32_t data;	     /* the frame of the data address, or NO_FRAME */
+	u32_vector stack;    /* innermost first; empty if the event has no stacks */
+	bool truncated;
+	const struct callchain *unwound; /* if the stack was copied and has been unwound */
+};
+
+/* What has passed through. */
+struct totals {
+	uint64_t samples;
+	uint64_t truncated;
+	uint64_t throttles;
+	uint64_t unclaimed; /* samples of no known event */
+	/* The sums of LOST_SAMPLES and of LOST records; see totals_lost_samples. */
+	uint64_t lost_samples, lost_records;
+	uint64_t sampled_ns; /* CPU time that the first event's samples stand for; 0 if unknown */
+	uint64_t first_time, last_time;
+};
+
+struct tracker {
+	struct image_store images;
+	struct machine machine;
+	struct unwinder *unwinder;
+	struct frame_table frames;
+	struct totals totals;
+	bool skips_stacks; /* for a consumer that has no use for them */
+	struct tracked_sample sample;
+};
+
+/* The arguments are those of image_store_init. Call tracker_deinit also after a failure. */
+MUST_CHECK struct error *tracker_init(struct tracker *tracker, const struct host *host,
+				      const struct recording *recording,
+				      const struct symbol_options *options, bool live,
+				      struct notes *notes);
+void tracker_deinit(struct tracker *tracker);
+/* `*sample` is NULL for other records, and lasts until the next call. */
+MUST_CHECK struct error *tracker_feed(struct tracker *tracker, const struct record *record,
+				      const struct tracked_sample **sample);

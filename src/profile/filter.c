@@ -1,0 +1,70 @@
+#include "profile/filter.h"
+
+#include "base/text.h"
+
+void filter_deinit(struct filter *filter)
+{
+	vector_deinit(&filter->commands);
+	vector_deinit(&filter->pids);
+	vector_deinit(&filter->tids);
+	vector_deinit(&filter->images);
+	vector_deinit(&filter->functions);
+}
+
+bool filter_is_empty(const struct filter *filter)
+{
+	return !filter->commands.count && !filter->pids.count && !filter->tids.count &&
+	       !filter->images.count && !filter->functions.count;
+}
+
+static bool allows_name(const string_vector *names, const char *name)
+{
+	vector_for_each (allowed, names)
+		if (!strcmp(*allowed, name))
+			return true;
+	return !names->count;
+}
+
+static bool allows_id(const u32_vector *ids, uint32_t id)
+{
+	vector_for_each (allowed, ids)
+		if (*allowed == id)
+			return true;
+	return !ids->count;
+}
+
+struct error *filter_allows(const struct filter *filter, struct replay *replay,
+			    const struct tracked_sample *sample, bool *allowed)
+{
+	struct resolved_frame leaf;
+
+	*allowed = allows_name(&filter->commands, sample->command) &&
+		   allows_id(&filter->pids, sample->raw.pid) &&
+		   allows_id(&filter->tids, sample->raw.tid);
+	if (!*allowed || (!filter->images.count && !filter->functions.count))
+		return NULL;
+	TRY(symbolizer_resolve(&replay->symbolizer, sample->leaf, DETAIL_FUNCTION, &leaf));
+	const struct function *function = resolved_function(&leaf);
+
+	*allowed = allows_name(&filter->functions, function->name) &&
+		   (allows_name(&filter->images, function_image_name(function)) ||
+		    (function->image && allows_name(&filter->images, function->image->path)));
+	return NULL;
+}
+
+struct error *filter_explain_emptiness(const struct filter *filter, const struct replay *replay)
+{
+	uint64_t samples = replay->tracker.totals.samples;
+
+	if (!samples)
+		return replay_explain_emptiness(replay);
+	return error_new("no samples to show: none of the %s in %s passes the filter%s%s%s%s%s%s",
+			 text_grouped(samples).text, replay->path,
+			 filter->commands.count ? " --comms" : "", filter->pids.count ? " --pid" : "",
+			 filter->tids.count ? " --tid" : "", filter->images.count ? " --dsos" : "",
+			 filter->functions.count ? " --symbols" : "",
+			 filter->images.count || filter->functions.count
+				 ? ". Names must match whole, and only the sampled function counts, "
+				   "not its callers"
+				 : "");
+}

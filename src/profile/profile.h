@@ -1,0 +1,70 @@
+/*
+ * A recording's samples, summed by everything that a view may tell apart. Its size depends on how
+ * many distinct stacks there are, not on how many samples.
+ */
+#pragma once
+
+#include "profile/filter.h"
+#include "profile/sort_key.h"
+
+struct weight {
+	uint64_t period;
+	uint64_t samples;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->period += more.period;
+	sum->samples += more.samples;
+}
+
+/* What a sample has apart from its code. Fields that no sort key needs are zero. */
+struct context {
+	const char *command;
+	uint32_t pid, tid, cpu;
+	uint32_t data; /* a frame, or NO_FRAME */
+};
+
+/* Samples that agree in all of this are one bucket. */
+struct bucket_key {
+	uint32_t event, context;
+	uint32_t leaf, stack;
+};
+
+struct event_summary {
+	struct weight all;   /* shares are of this, whatever the filter */
+	struct weight shown; /* passed the filter */
+	uint64_t truncated, unnamed;
+};
+
+struct profile_options {
+	const struct filter *filter;
+	struct sort_keys keys;
+	size_t max_stack; /* frames kept, from the innermost; 0 for all */
+};
+
+struct profile {
+	struct replay *replay;
+	struct profile_options options;
+	struct interner contexts, stacks, buckets;
+	VECTOR(struct weight) weights;	     /* by bucket */
+	VECTOR(struct event_summary) events; /* by index */
+	struct map latest_command;	     /* by tid */
+};
+
+/* Reads the replay to its end, and borrows it. Call profile_deinit also after a failure. */
+MUST_CHECK struct error *profile_init(struct profile *profile, struct replay *replay,
+				      const struct profile_options *options);
+void profile_deinit(struct profile *profile);
+bool profile_is_empty(const struct profile *profile);
+
+struct stack {
+	const uint32_t *frames; /* innermost first */
+	size_t count;
+};
+
+static inline struct stack profile_stack(const struct profile *profile, uint32_t id)
+{
+	return (struct stack){ interner_key(&profile->stacks, id),
+			       profile->stacks.keys.items[id].size / sizeof(uint32_t) };
+}

@@ -1,0 +1,62 @@
+#include "profile/sort_key.h"
+
+#include "base/text.h"
+
+static const struct {
+	const char *name, *alias, *heading;
+} descriptions[KEY_COUNT] = {
+	[KEY_COMMAND] = { "comm", "command", "Command" },
+	[KEY_PID] = { "pid", NULL, "Pid:Command" },
+	[KEY_TID] = { "tid", NULL, "Tid:Command" },
+	[KEY_TGID] = { "tgid", NULL, "Tgid:Command" },
+	[KEY_CPU] = { "cpu", NULL, "CPU" },
+	[KEY_IMAGE] = { "dso", NULL, "Shared Object" },
+	[KEY_FUNCTION] = { "sym", "symbol", "Symbol" },
+	[KEY_SOURCE_LINE] = { "srcline", NULL, "Source:Line" },
+	[KEY_SOURCE_FILE] = { "srcfile", NULL, "Source File" },
+	[KEY_DATA_SYMBOL] = { "symbol_daddr", NULL, "Data Symbol" },
+	[KEY_DATA_IMAGE] = { "dso_daddr", NULL, "Data Object" },
+};
+
+const char *sort_key_name(enum sort_key key)
+{
+	return descriptions[key].name;
+}
+
+const char *sort_key_heading(enum sort_key key)
+{
+	return descriptions[key].heading;
+}
+
+static struct error *add_key(struct sort_keys *keys, const char *name)
+{
+	AUTO_BUFFER struct buffer known = { 0 };
+
+	for (enum sort_key key = 0; key < KEY_COUNT; key++) {
+		buffer_printf(&known, "%s%s", key ? ", " : "", descriptions[key].name);
+		if (strcmp(name, descriptions[key].name) &&
+		    strcmp(name, descriptions[key].alias ?: ""))
+			continue;
+		if (!sort_keys_have(keys, key))
+			keys->keys[keys->count++] = key;
+		keys->set |= BIT(key);
+		return NULL;
+	}
+	return error_new("there is no sort key '%s'; the keys are %s", name, buffer_string(&known));
+}
+
+struct error *sort_keys_parse(const char *text, struct sort_keys *keys)
+{
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	AUTO_VECTOR string_vector names = { 0 };
+
+	/* As in perf, a plus adds to the keys that are there. */
+	if (*text == '+')
+		text++;
+	else
+		*keys = (struct sort_keys){ 0 };
+	TRY_ALLOC(text_split(text, ',', &arena, &names));
+	vector_for_each (name, &names)
+		TRY(add_key(keys, *name));
+	return keys->count ? NULL : error_new("the list of sort keys is empty");
+}

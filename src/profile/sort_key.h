@@ -1,0 +1,35 @@
+/* What the rows of a table can be grouped by. */
+#pragma once
+
+#include "base/error.h"
+
+enum sort_key {
+	KEY_COMMAND,
+	KEY_PID, /* as in perf, this is the thread */
+	KEY_TID,
+	KEY_TGID,
+	KEY_CPU,
+	KEY_IMAGE,
+	KEY_FUNCTION,
+	KEY_SOURCE_LINE,
+	KEY_SOURCE_FILE,
+	KEY_DATA_SYMBOL,
+	KEY_DATA_IMAGE,
+	KEY_COUNT,
+};
+
+struct sort_keys {
+	enum sort_key keys[KEY_COUNT];
+	size_t count;
+	uint64_t set; /* a bit for each */
+};
+
+/* From a list such as "comm,dso,sym". */
+MUST_CHECK struct error *sort_keys_parse(const char *text, struct sort_keys *keys);
+const char *sort_key_name(enum sort_key key);
+const char *sort_key_heading(enum sort_key key);
+
+static inline bool sort_keys_have(const struct sort_keys *keys, enum sort_key key)
+{
+	return keys->set & BIT(key);
+}

@@ -1,0 +1,77 @@
+#include "view/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+
+static void begin_member(struct json *json, const char *key)
+{
+	if (json->after_value)
+		buffer_add_string(json->text, json->wants_line ? "," : ", ");
+	if (json->wants_line)
+		buffer_add_char(json->text, '\n');
+	if (key) {
+		text_add_json(json->text, key);
+		buffer_add_string(json->text, ": ");
+	}
+	json->after_value = true;
+	json->wants_line = false;
+}
+
+void json_open(struct json *json, const char *key, char bracket)
+{
+	begin_member(json, key);
+	buffer_add_char(json->text, bracket);
+	json->after_value = false;
+}
+
+void json_close(struct json *json, char bracket)
+{
+	buffer_add_char(json->text, bracket);
+	json->after_value = true;
+}
+
+void json_null(struct json *json, const char *key)
+{
+	begin_member(json, key);
+	buffer_add_string(json->text, "null");
+}
+
+void json_string(struct json *json, const char *key, const char *value)
+{
+	if (!value) {
+		json_null(json, key);
+		return;
+	}
+	begin_member(json, key);
+	text_add_json(json->text, value);
+}
+
+void json_unsigned(struct json *json, const char *key, uint64_t value)
+{
+	begin_member(json, key);
+	text_add_decimal(json->text, value, 0, ' ');
+}
+
+void json_signed(struct json *json, const char *key, int64_t value)
+{
+	begin_member(json, key);
+	buffer_printf(json->text, "%" PRId64, value);
+}
+
+void json_real(struct json *json, const char *key, double value, int decimals)
+{
+	if (!isfinite(value)) {
+		json_null(json, key);
+		return;
+	}
+	begin_member(json, key);
+	buffer_printf(json->text, "%.*f", decimals, value);
+}
+
+void json_boolean(struct json *json, const char *key, bool value)
+{
+	begin_member(json, key);
+	buffer_add_string(json->text, value ? "true" : "false");
+}

@@ -1,0 +1,27 @@
+/* Writes JSON into a buffer, and minds the commas. A key is NULL in an array and at the top. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct json {
+	struct buffer *text;
+	bool after_value;
+	bool wants_line; /* before the next member */
+};
+
+/* `bracket` is one of "{[" to open, and of "}]" to close. */
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+/* A NULL value is written as null. */
+void json_string(struct json *json, const char *key, const char *value);
+void json_unsigned(struct json *json, const char *key, uint64_t value);
+void json_signed(struct json *json, const char *key, int64_t value);
+/* With `decimals` places. What is not finite is written as null. */
+void json_real(struct json *json, const char *key, double value, int decimals);
+void json_boolean(struct json *json, const char *key, bool value);
+void json_null(struct json *json, const char *key);
+
+static inline void json_new_line(struct json *json)
+{
+	json->wants_line = true;
+}

@@ -1,0 +1,171 @@
+#include "pipeline/quality.h"
+#include "view/json.h"
+#include "view/report.h"
+
+enum { PERCENT_DECIMALS = 4 };
+
+static void add_id(struct json *json, const char *key, uint32_t id)
+{
+	if (id == NO_ID)
+		json_null(json, key);
+	else
+		json_unsigned(json, key, id);
+}
+
+static void add_function(struct json *json, const struct function *function)
+{
+	json_string(json, "sym", function->name);
+	json_boolean(json, "kernel", function->in_kernel);
+	json_boolean(json, "inlined", function->inlined);
+}
+
+static void add_key(struct json *json, const struct row *row, enum sort_key key)
+{
+	const struct row_context *context = row->context;
+	const char *name = sort_key_name(key);
+
+	/* clang-format off */
+	switch (key) {
+	case KEY_COMMAND:     json_string(json, name, context->command); break;
+	case KEY_PID:
+	case KEY_TID:         add_id(json, name, context->tid); break;
+	case KEY_TGID:        add_id(json, name, context->pid); break;
+	case KEY_CPU:         add_id(json, name, context->cpu); break;
+	case KEY_IMAGE:       json_string(json, name, row->site->image); break;
+	case KEY_FUNCTION:    add_function(json, row->site->function); break;
+	case KEY_SOURCE_LINE: json_string(json, name, row->site->source_line); break;
+	case KEY_SOURCE_FILE: json_string(json, name, row->site->source_file); break;
+	case KEY_DATA_IMAGE:  json_string(json, name, context->data_image); break;
+	default:
+		json_string(json, name, context->data_symbol ? context->data_symbol->name : NULL);
+	}
+	/* clang-format on */
+}
+
+static void add_weight(struct json *json, const char *key, const struct table *table,
+		       struct weight weight)
+{
+	json_open(json, key, '{');
+	json_real(json, "percent", table_percent(table, weight.period), PERCENT_DECIMALS);
+	json_unsigned(json, "samples", weight.samples);
+	json_unsigned(json, "period", weight.period);
+	json_close(json, '}');
+}
+
+/* Flat, with depths, because a stack can be deeper than JSON parsers let objects nest. */
+static void add_tree(struct json *json, const struct table *table, const struct call_tree *tree)
+{
+	json_open(json, "tree", '[');
+	vector_for_each (node, &tree->nodes) {
+		json_new_line(json);
+		json_open(json, NULL, '{');
+		json_unsigned(json, "depth", node->depth);
+		add_function(json, node->function);
+		json_string(json, "dso", function_image_name(node->function));
+		add_weight(json, "total", table, node->weight);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static struct error *add_rows(struct output *output, struct json *json, const struct table *table,
+			      const struct tree_format *format)
+{
+	CLEANUP(call_tree_deinit) struct call_tree tree = { 0 };
+	const struct sort_keys *keys = &table->profile->options.keys;
+
+	json_open(json, "rows", '[');
+	for (size_t i = 0; i < table->shown_count && output_continue(output); i++) {
+		const struct row *row = table->rows.items[i];
+
+		json_new_line(json);
+		json_open(json, NULL, '{');
+		for (size_t j = 0; j < keys->count; j++)
+			add_key(json, row, keys->keys[j]);
+		add_weight(json, "self", table, row->own);
+		if (table->options.with_totals)
+			add_weight(json, "total", table, row->total);
+		if (table->options.tree_order != TREE_NONE) {
+			TRY(call_tree_build(&tree, table, row, tree_format_threshold(format)));
+			add_tree(json, table, &tree);
+		}
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	return NULL;
+}
+
+static struct error *add_event(struct output *output, struct json *json, struct profile *profile,
+			       const struct recorded_event *event,
+			       const struct report_options *options)
+{
+	CLEANUP(table_deinit) struct table table = { 0 };
+
+	TRY(table_init(&table, profile, event, &options->table));
+	json_new_line(json);
+	json_open(json, NULL, '{');
+	json_string(json, "name", event->name);
+	json_string(json, "stacks",
+		    stack_mode_name(recording_stack_mode(&profile->replay->recording, event)));
+	json_unsigned(json, "samples", table.summary->all.samples);
+	json_unsigned(json, "period", table.summary->all.period);
+	json_unsigned(json, "shown", table.summary->shown.samples);
+	json_unsigned(json, "truncated", table.summary->truncated);
+	json_unsigned(json, "unnamed", table.summary->unnamed);
+	TRY(add_rows(output, json, &table, &options->tree));
+	json_close(json, '}');
+	return NULL;
+}
+
+static void add_time(struct json *json, const char *key, bool known, uint64_t ns)
+{
+	if (known)
+		json_unsigned(json, key, ns);
+	else
+		json_null(json, key);
+}
+
+static void add_summary(struct json *json, const struct profile *profile)
+{
+	const struct recording *recording = &profile->replay->recording;
+	const struct totals *totals = &profile->replay->tracker.totals;
+	uint64_t unnamed = 0, actual;
+	bool knows_actual = quality_visible_cpu_time(recording, &actual);
+
+	vector_for_each (event, &profile->events)
+		unnamed += event->unnamed;
+	json_open(json, "summary", '{');
+	json_unsigned(json, "samples", totals->samples);
+	json_unsigned(json, "lost", totals_lost_samples(totals, recording));
+	json_unsigned(json, "truncated", totals->truncated);
+	json_unsigned(json, "unnamed", unnamed);
+	json_unsigned(json, "throttles", totals->throttles);
+	add_time(json, "sampled_cpu_ns", totals->sampled_ns, totals->sampled_ns);
+	add_time(json, "actual_cpu_ns", knows_actual, actual);
+	add_time(json, "wall_ns", recording->run.present, recording->run.wall_ns);
+	json_boolean(json, "kernel_hidden", recording->run.kernel_hidden);
+	json_close(json, '}');
+}
+
+struct error *report_write_json(struct output *output, struct profile *profile,
+				const struct report_options *options)
+{
+	const struct notes *notes = profile->replay->notes;
+	struct json json = { .text = &output->text };
+
+	json_open(&json, NULL, '{');
+	add_summary(&json, profile);
+	json_new_line(&json);
+	json_open(&json, "events", '[');
+	vector_for_each (event, &profile->replay->recording.events.list)
+		TRY(add_event(output, &json, profile, *event, options));
+	json_close(&json, ']');
+	json_new_line(&json);
+	json_open(&json, "notes", '[');
+	for (size_t i = 0; i < notes_count(notes); i++)
+		json_string(&json, NULL, notes_at(notes, i));
+	json_close(&json, ']');
+	json_close(&json, '}');
+	buffer_add_char(&output->text, '\n');
+	return NULL;
+}

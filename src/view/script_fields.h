@@ -1,0 +1,40 @@
+/* Which fields `script` prints, by the kind of event. */
+#pragma once
+
+#include "base/error.h"
+#include "format/event_set.h"
+
+enum script_field {
+	FIELD_COMM,
+	FIELD_PID,
+	FIELD_TID,
+	FIELD_CPU,
+	FIELD_MISC,
+	FIELD_TIME,
+	FIELD_PERIOD,
+	FIELD_EVENT,
+	FIELD_ADDR,
+	FIELD_IP,
+	FIELD_SYM,
+	FIELD_SYMOFF,
+	FIELD_DSO,
+	FIELD_SRCLINE,
+	FIELD_COUNT,
+};
+
+enum event_class { CLASS_HARDWARE, CLASS_SOFTWARE, CLASS_TRACE, CLASS_RAW, CLASS_BREAK, CLASS_COUNT };
+
+/* All zeros means the defaults. Each member has a bit for each field. */
+struct script_fields {
+	struct field_choice {
+		bool replaces_defaults;
+		uint64_t added, removed;
+	} by_class[CLASS_COUNT];
+};
+
+/* Applies one -F: "comm,ip", "+pid,-period" or "sw:comm,ip". */
+MUST_CHECK struct error *script_fields_parse(struct script_fields *fields, const char *text);
+/* Fails if a field was asked for that no event of the set has. */
+MUST_CHECK struct error *script_fields_check(const struct script_fields *fields,
+					     const struct event_set *events);
+uint64_t script_fields_of(const struct script_fields *fields, const struct perf_event_attr *attr);

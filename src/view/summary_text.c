@@ -1,0 +1,82 @@
+#include "view/summary_text.h"
+
+#include "base/text.h"
+#include "pipeline/quality.h"
+#include "view/names.h"
+
+static void add_share(struct buffer *text, uint64_t count, uint64_t whole, const char *what)
+{
+	buffer_printf(text, "%s %s", text_grouped(count).text, what);
+	if (count)
+		buffer_printf(text, " (%.1f%%)", 100.0 * (double)count / (double)whole);
+}
+
+static void add_samples(struct buffer *text, const struct table *table)
+{
+	static const char *const stacks[] = {
+		[STACKS_NONE] = "no stacks",
+		[STACKS_FRAME_POINTER] = "stacks by frame pointers",
+		[STACKS_DWARF] = "stacks from copies in the file",
+		[STACKS_UNWIND] = "stacks unwound while recording",
+	};
+	const struct perf_event_attr *attr = &table->event->attr;
+	const struct event_summary *summary = table->summary;
+
+	buffer_printf(text, "# Samples:  %s of ", text_grouped(summary->all.samples).text);
+	name_add_fitted(text, table->event->name, 0);
+	buffer_printf(text, attr->freq ? " at %s Hz" : " with period %s",
+		      text_grouped(attr->sample_period).text);
+	buffer_printf(text, ", %s\n",
+		      stacks[recording_stack_mode(&table->profile->replay->recording, table->event)]);
+	if (summary->shown.samples == summary->all.samples)
+		return;
+	buffer_add_string(text, "# Filter:   ");
+	add_share(text, summary->shown.samples, summary->all.samples, "pass");
+	buffer_add_string(text, "; shares are still of all samples\n");
+}
+
+static void add_cpu_time(struct buffer *text, const struct replay *replay)
+{
+	const struct recording *recording = &replay->recording;
+	uint64_t sampled = replay->tracker.totals.sampled_ns, actual;
+	bool knows_actual = quality_visible_cpu_time(recording, &actual);
+
+	if (!sampled && !knows_actual)
+		return;
+	buffer_add_string(text, "# CPU time: ");
+	if (sampled)
+		buffer_printf(text, "%s sampled%s", text_duration(sampled).text,
+			      knows_actual ? " of " : "; the actual time was not recorded");
+	if (knows_actual) {
+		buffer_printf(text, "%s actual", text_duration(actual).text);
+		if (sampled && actual)
+			buffer_printf(text, " (%.0f%%)", 100.0 * (double)sampled / (double)actual);
+		buffer_printf(text, ", in %s of wall time", text_duration(recording->run.wall_ns).text);
+	}
+	buffer_add_char(text, '\n');
+}
+
+void summary_text_add(struct buffer *text, const struct table *table)
+{
+	const struct replay *replay = table->profile->replay;
+	const struct run_facts *run = &replay->recording.run;
+	const struct totals *totals = &replay->tracker.totals;
+	uint64_t lost = totals_lost_samples(totals, &replay->recording);
+
+	add_samples(text, table);
+	buffer_add_string(text, "# Quality:  ");
+	add_share(text, lost, add_saturating(lost, totals->samples), "lost");
+	buffer_add_string(text, replay->recording.events.list.count > 1 ? " of all events, " : ", ");
+	add_share(text, table->summary->truncated, table->summary->all.samples, "truncated");
+	buffer_add_string(text, ", ");
+	add_share(text, table->summary->unnamed, table->summary->all.samples, "unnamed");
+	buffer_add_char(text, '\n');
+	if (!table->event->index)
+		add_cpu_time(text, replay);
+	if (!run->kernel_hidden)
+		return;
+	buffer_add_string(text, "# Hidden:   time in the kernel");
+	if (run->has_cpu_time)
+		buffer_printf(text, " (%s more)", text_duration(run->system_ns).text);
+	buffer_add_string(text, "; it takes root or kernel.perf_event_paranoid=1\n");
+}
