@@ -9,6 +9,12 @@ enum symbol_class { SYMBOLS_CODE, SYMBOLS_DATA };
 /* Adds the functions or the variables of .symtab and .dynsym. */
 MUST_CHECK struct error *elf_symbols_load(struct elf_file *file, enum symbol_class wanted,
 					  struct symbol_table *table);
-/* The small ELF file of symbols packed in .gnu_debugdata. NULL if there is no such section. */
+/* Adds only the GNU indirect functions, each at the address of its resolver. */
+MUST_CHECK struct error *elf_symbols_load_indirect(struct elf_file *file,
+						   struct symbol_table *table);
+/*
+ * The small ELF file of symbols packed in .gnu_debugdata. NULL if there is no such section. Fails
+ * if it unpacks to more than 256 MiB.
+ */
 MUST_CHECK struct error *elf_symbols_open_debugdata(struct elf_file *file,
 						    struct elf_file **result);
