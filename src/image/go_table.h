@@ -15,9 +15,10 @@ struct go_frame {
 	bool switches_stack; /* it writes the stack pointer, so `stack_used` may not hold */
 };
 
-/* Borrows the file. NULL unless it was built by Go 1.18 or later. */
+/* Borrows the file. NULL unless it was built by Go 1.18 or later for x86-64 or arm64. */
 MUST_CHECK struct error *go_table_open(struct elf_file *file, struct go_table **result);
 void go_table_destroy(struct go_table *table);
+DEFINE_AUTO_DESTROY(go_table)
 /* False if `address` is not in Go code. */
 bool go_table_frame(const struct go_table *table, uint64_t address, struct go_frame *frame);
 /* Adds every function, and leaves `symbols` unsealed. */
