@@ -8,6 +8,7 @@ struct kallsyms;
 /* Fails, naming the cause, if the file cannot be read or its addresses are hidden (all zero). */
 MUST_CHECK struct error *kallsyms_load(const char *path, struct kallsyms **result);
 void kallsyms_destroy(struct kallsyms *kallsyms);
+DEFINE_AUTO_DESTROY(kallsyms)
 /*
  * The function, or failing that the variable, around a run-time address, or NULL. `*owner` is
  * NULL for the kernel proper, else the tag without its brackets: a module's name, or "bpf".
