@@ -29,7 +29,7 @@ endif()
 
 find_package(Threads REQUIRED)
 set(dependencies Threads::Threads ${CMAKE_DL_LIBS} m)
-foreach(name dw elf iberty zstd lzma z)
+foreach(name dw elf iberty zstd lzma deflate z)
   set(candidates ${name})
   if(SONDE_STATIC_DEPS)
     list(PREPEND candidates lib${name}.a)

@@ -1,6 +1,6 @@
 #include "image/elf_compression.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "base/cursor.h"
@@ -29,14 +29,22 @@ static uint64_t read_header(const struct elf_file *file, const struct elf_sectio
 	return size;
 }
 
+/* libdeflate rather than zlib: this is most of the time that opening a debug file takes. */
+static bool inflate_all(struct cursor input, void *output, size_t size)
+{
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool done = inflater && libdeflate_zlib_decompress(inflater, input.at, input.left, output,
+							   size, NULL) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(inflater);
+	return done;
+}
+
 static bool decompress(uint32_t method, struct cursor input, void *output, size_t size)
 {
-	uLongf produced = size;
-
 	if (method == METHOD_ZSTD)
 		return ZSTD_decompress(output, size, input.at, input.left) == size;
-	return method == METHOD_ZLIB &&
-	       uncompress(output, &produced, input.at, input.left) == Z_OK && produced == size;
+	return method == METHOD_ZLIB && inflate_all(input, output, size);
 }
 
 struct error *elf_section_unpack(const struct elf_file *file, const struct elf_section *section,
@@ -49,12 +57,13 @@ struct error *elf_section_unpack(const struct elf_file *file, const struct elf_s
 	if (unpacked_size > UNPACKED_SIZE_LIMIT)
 		return error_new("section %s of %s unpacks to more than the limit of 16 GiB",
 				 section->name, file->path);
-	AUTO_FREE void *unpacked = malloc(unpacked_size + 1);
+	AUTO_FREE uint8_t *unpacked = malloc(unpacked_size + 1);
 
 	TRY_ALLOC(unpacked);
 	if (cursor.overrun || !decompress(method, cursor, unpacked, unpacked_size))
 		return error_new("section %s of %s is damaged, or compressed in an unknown way",
 				 section->name, file->path);
+	unpacked[unpacked_size] = 0;
 	*data = TAKE(unpacked);
 	*size = unpacked_size;
 	return NULL;
