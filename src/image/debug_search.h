@@ -34,3 +34,5 @@ struct elf_file *debug_search_debug_file(struct debug_search *search, const char
 					 const struct build_id *id, struct elf_file *binary);
 /* The file of shared DWARF that dwz names in the .gnu_debugaltlink of `file`. */
 struct elf_file *debug_search_alt_file(struct debug_search *search, struct elf_file *file);
+/* The folder that absolute paths are first looked for under, or NULL. */
+const char *debug_search_symfs(const struct debug_search *search);
