@@ -113,7 +113,8 @@ static struct error *open_on_cpu(struct setup *setup, struct recorded_event *eve
 	uint64_t id;
 
 	sampling_fit_ring(&setup->sampling, ring_size, attr);
-	TRY_ALLOC(vector_reserve(&capture->descriptors[kind], capture->descriptors[kind].count + 1));
+	TRY_ALLOC(
+		vector_reserve(&capture->descriptors[kind], capture->descriptors[kind].count + 1));
 	TRY_ALLOC(vector_extend(&capture->rings[kind], cpu_index + 1));
 
 	struct ring *ring = &capture->rings[kind].items[cpu_index];
@@ -149,9 +150,10 @@ static struct error *open_all(struct setup *setup, size_t ring_size)
 static struct error *open_largest_rings(struct setup *setup)
 {
 	const struct sampling *sampling = &setup->sampling;
-	size_t size = sampling->ring_size
-			      ?: sampling_wanted_ring_size(sampling, setup->capture->events.list.count,
-							   setup->cpus.count);
+	size_t size =
+		sampling->ring_size
+			?: sampling_wanted_ring_size(sampling, setup->capture->events.list.count,
+						     setup->cpus.count);
 
 	for (;; size /= 2) {
 		struct error *error = open_all(setup, size);

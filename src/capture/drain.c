@@ -54,8 +54,8 @@ static bool add_sample(struct drain *drain, const struct record *record)
 		return false;
 	uint8_t *room = backlog_reserve(&drain->backlog, record->size, drain->backlog_limit);
 
-	drain->latest = (struct sample_id){ sample.pid,	 sample.tid, sample.cpu,
-					    sample.time, sample.id,  0 };
+	drain->latest =
+		(struct sample_id){ sample.pid, sample.tid, sample.cpu, sample.time, sample.id, 0 };
 	if (room)
 		backlog_commit(&drain->backlog, sample_copy_trimmed(record, &sample, room));
 	return room;

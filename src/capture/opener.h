@@ -1,4 +1,5 @@
-/* Finds the form of an event that this kernel opens for this user, and explains when there is none. */
+/* Finds the form of an event that this kernel opens for this user, and explains when there is none.
+ */
 #pragma once
 
 #include "event/event_list.h"

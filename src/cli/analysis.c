@@ -30,8 +30,8 @@ const struct option input_options[] = {
 	  FIELD(replay.symbols.search.symfs) },
 	{ 'k', "vmlinux", "FILE", "take kernel names and lines from this file", parse_readable,
 	  FIELD(replay.symbols.vmlinux) },
-	{ 0, "kallsyms", "FILE", "take kernel names from this copy of /proc/kallsyms", parse_readable,
-	  FIELD(replay.symbols.kallsyms) },
+	{ 0, "kallsyms", "FILE", "take kernel names from this copy of /proc/kallsyms",
+	  parse_readable, FIELD(replay.symbols.kallsyms) },
 	{ 'f', "force", NULL, NULL, parse_already_so, 0 },
 	{ 0 },
 };

@@ -51,7 +51,8 @@ int command_help(const struct command *command)
 	buffer_printf(text, "Usage: sonde %s [OPTIONS]%s%s\n\n%s.\n\nOptions:\n", command->name,
 		      command->operands ? " " : "", command->operands ?: "", command->summary);
 	for (size_t i = 0; i < MAX_OPTION_GROUPS && command->groups[i].options; i++)
-		for (const struct option *option = command->groups[i].options; option->parse; option++)
+		for (const struct option *option = command->groups[i].options; option->parse;
+		     option++)
 			if (option->help)
 				add_option(text, option);
 	buffer_printf(text, "\nExamples:\n%s", command->examples);

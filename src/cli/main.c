@@ -23,8 +23,9 @@ static int print_overview(int fd)
 	buffer_add_string(&output.text, "Usage: sonde COMMAND [OPTIONS]\n\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		buffer_printf(&output.text, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
-	buffer_add_string(&output.text, "\nStart with:\n  sonde record -- PROGRAM\n  sonde report\n\n"
-					"'sonde COMMAND --help' tells more.\n");
+	buffer_add_string(&output.text,
+			  "\nStart with:\n  sonde record -- PROGRAM\n  sonde report\n\n"
+			  "'sonde COMMAND --help' tells more.\n");
 	return tell_outcome(output_finish(&output));
 }
 

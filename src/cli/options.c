@@ -56,7 +56,8 @@ static struct error *apply(struct parser *parser, struct match match, const char
 static struct error *parse_long(struct parser *parser, const char *word)
 {
 	const char *equals = strchrnul(word, '=');
-	const char *spelling = arena_copy(&parser->invocation->arena, word, (size_t)(equals - word));
+	const char *spelling =
+		arena_copy(&parser->invocation->arena, word, (size_t)(equals - word));
 
 	TRY_ALLOC(spelling);
 	struct suggestion suggestion = { .wrong = spelling + 2 };

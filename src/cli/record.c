@@ -31,8 +31,9 @@ static struct error *parse_events(void *field, const char *value, UNUSED struct 
 #define FIELD(member) offsetof(struct settings, member)
 
 static const struct option options[] = {
-	{ 'o', "output", "FILE", "the recording (default: perf.data; an earlier one becomes FILE.old)",
-	  parse_text, FIELD(recorder.path) },
+	{ 'o', "output", "FILE",
+	  "the recording (default: perf.data; an earlier one becomes FILE.old)", parse_text,
+	  FIELD(recorder.path) },
 	{ 'e', "event", "EVENTS", "what to sample (default: cycles, or without a PMU cpu-clock)",
 	  parse_events, FIELD(events) },
 	{ 'q', "quiet", NULL, "print nothing but errors", parse_true, FIELD(quiet) },

@@ -56,16 +56,17 @@ static struct error *parse_tree(void *field, const char *value, struct arena *ar
 	tree->wanted = true;
 	TRY_ALLOC(text_split(value ?: "", ',', arena, &words));
 	vector_for_each (word, &words) {
-		bool is_number = isdigit((uint8_t)**word) || **word == '.';
+		bool is_number = isdigit((uint8_t) * *word) || **word == '.';
 
 		if (is_number && !numbers++)
 			TRY(parse_percent(&tree->format.threshold, *word, arena));
 		else if (is_number)
 			TRY(parse_count(&tree->format.line_limit, *word, arena));
 		else if (!parse_tree_word(tree, *word))
-			return error_new("'%s' is none of graph, fractal, flat, folded, none, caller, "
-					 "callee, function, percent, period, count or a number",
-					 *word);
+			return error_new(
+				"'%s' is none of graph, fractal, flat, folded, none, caller, "
+				"callee, function, percent, period, count or a number",
+				*word);
 	}
 	return NULL;
 }
@@ -114,8 +115,8 @@ static const struct option options[] = {
 	{ 0, "no-inline", NULL, "do not", parse_false, FIELD(report.table.with_inlines) },
 	{ 'n', "show-nr-samples", NULL, "add a column with each row's own samples", parse_true,
 	  FIELD(report.show_counts) },
-	{ 'q', "quiet", NULL, "print only the rows, with perf's columns and whole names", parse_true,
-	  FIELD(report.quiet) },
+	{ 'q', "quiet", NULL, "print only the rows, with perf's columns and whole names",
+	  parse_true, FIELD(report.quiet) },
 	{ 0, "percent-limit", "PERCENT", "leave out smaller rows", parse_percent,
 	  FIELD(report.table.percent_limit) },
 	{ 0, "line-width", "N",
@@ -150,7 +151,7 @@ static struct error *write_profile(struct settings *settings, struct replay *rep
 	report->tree = settings->tree.format;
 	if (settings->tree.wanted) {
 		report->table.by_total = true;
-		report->table.tree_order = settings->tree.order		 ? settings->tree.order
+		report->table.tree_order = settings->tree.order	       ? settings->tree.order
 					   : report->table.with_totals ? TREE_CALLER_FIRST
 								       : TREE_CALLEE_FIRST;
 	}

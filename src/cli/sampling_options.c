@@ -64,7 +64,8 @@ static struct error *parse_ring_size(void *field, const char *value, UNUSED stru
 
 	if (!text_to_size(value, &size) || !size || size > LARGEST_RING ||
 	    (isdigit((uint8_t)value[strlen(value) - 1]) && (size *= page) > LARGEST_RING))
-		return error_new("'%s' is not a number of pages or a size such as 4M, up to 2G", value);
+		return error_new("'%s' is not a number of pages or a size such as 4M, up to 2G",
+				 value);
 	for (*ring_size = page; *ring_size < size;)
 		*ring_size *= 2;
 	return NULL;

@@ -92,8 +92,8 @@ int supervisor_end(struct supervisor *supervisor)
 	workload_signal(workload, SIGTERM);
 	supervisor_wait(supervisor, -1, PATIENCE_MS);
 	if (!workload->ended)
-		tell("waiting for %s (pid %d) to exit; interrupt again to kill it", workload->program,
-		     workload->pid);
+		tell("waiting for %s (pid %d) to exit; interrupt again to kill it",
+		     workload->program, workload->pid);
 	while (!workload->ended) {
 		if (supervisor->stop_requests != requests)
 			workload_signal(workload, SIGKILL);

@@ -41,7 +41,8 @@ static void push_register(struct evaluation *state, uint64_t number, uint64_t of
 	enum { X86_64_RIP = 16 };
 	uint64_t value = state->registers->pc;
 
-	/* Rules for PLT stubs read rip. It is "known" only as the return address of an older frame. */
+	/* Rules for PLT stubs read rip. It is "known" only as the return address of an older frame.
+	 */
 	if (!registers_get(state->registers, number, &value) && number != X86_64_RIP)
 		state->failed = true;
 	push(state, value + offset);
@@ -141,7 +142,7 @@ static void run_operation(struct evaluation *state, const struct operation *oper
 static size_t jump(struct evaluation *state, struct expression expression, size_t from)
 {
 	const struct operation *operation = &expression.operations[from];
-	uint32_t target = operation->position + JUMP_SIZE + (uint32_t)(int16_t)operation->first;
+	int64_t target = (int64_t)operation->position + JUMP_SIZE + (int16_t)operation->first;
 
 	for (size_t i = 0; i < expression.count; i++)
 		if (expression.operations[i].position == target)

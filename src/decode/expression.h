@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decode/thread_state.h"
-#include "image/unwind_rule.h"
+#include "image/unwind/unwind_rule.h"
 
 /* False if the expression is bad, runs too long, or needs what the sample lacks. */
 bool expression_evaluate(struct expression expression, const struct registers *registers,

@@ -74,11 +74,13 @@ bool unwind_step_by_rule(const struct abi *abi, const struct unwind_rule *rule,
 	}
 	if (recovered >> rule->pc_register & 1)
 		pc = values[rule->pc_register];
-	else if ((lost >> rule->pc_register & 1) || !registers_get(registers, rule->pc_register, &pc))
+	else if ((lost >> rule->pc_register & 1) ||
+		 !registers_get(registers, rule->pc_register, &pc))
 		return false;
 	/* Stacks grow down, so a caller's frame is never below; that also ends any loop. */
 	if (!rule->is_signal_frame && !(recovered >> abi->stack_pointer & 1) &&
-	    registers_get(registers, abi->stack_pointer, &stack_pointer) && step.cfa < stack_pointer)
+	    registers_get(registers, abi->stack_pointer, &stack_pointer) &&
+	    step.cfa < stack_pointer)
 		return false;
 
 	registers->pc = pc & abi->code_address_mask;
@@ -93,8 +95,8 @@ bool unwind_step_by_rule(const struct abi *abi, const struct unwind_rule *rule,
 	return true;
 }
 
-static bool read_frame_record(const struct stack_copy *stack, uint64_t frame, uint64_t *caller_frame,
-			      uint64_t *return_address)
+static bool read_frame_record(const struct stack_copy *stack, uint64_t frame,
+			      uint64_t *caller_frame, uint64_t *return_address)
 {
 	return stack_copy_read(stack, frame, 8, caller_frame) &&
 	       stack_copy_read(stack, frame + 8, 8, return_address);
@@ -125,7 +127,8 @@ bool unwind_step_by_frame_pointer(const struct abi *abi, struct frame_chain *cha
 		if (!registers_get(registers, abi->frame_pointer, &frame) || frame % 8)
 			return false;
 		if (read_frame_record(chain->stack, frame, &caller_frame, &return_address)) {
-			/* A record below the stack pointer is what is left of a frame that returned. */
+			/* A record below the stack pointer is what is left of a frame that
+			 * returned. */
 			if (registers_get(registers, abi->stack_pointer, &stack_pointer) &&
 			    frame + 8 < stack_pointer &&
 			    stack_pointer - chain->stack->start <= chain->stack->bytes.size)

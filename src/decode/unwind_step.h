@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decode/thread_state.h"
-#include "image/unwind_rule.h"
+#include "image/unwind/unwind_rule.h"
 
 /* Applies a rule of offsets. False, with `registers` unchanged, if that cannot be done. */
 bool unwind_step_by_rule(const struct abi *abi, const struct unwind_rule *rule,

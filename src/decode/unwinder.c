@@ -1,7 +1,7 @@
 #include "decode/unwinder.h"
 
 #include "decode/unwind_step.h"
-#include "image/unwind_rules.h"
+#include "image/unwind/unwind_rules.h"
 
 enum { CACHE_SIZE = 8192 };
 
@@ -57,7 +57,8 @@ static struct error *find_rule(struct walk *walk, const struct unwind_rule **rul
 	*rule = NULL;
 	if (!mapping || !mapping->executable)
 		return NULL;
-	TRY(image_unwind_rule(mapping->image, mapping_offset_of(mapping, pc), walk->is_return, rule));
+	TRY(image_unwind_rule(mapping->image, mapping_offset_of(mapping, pc), walk->is_return,
+			      rule));
 	*cached = (struct cached_rule){ place, walk->space->version, *rule };
 	return NULL;
 }
@@ -101,7 +102,8 @@ static bool is_outermost(const struct walk *walk, const struct unwind_rule *rule
 	uint64_t result;
 
 	if (rule->kind == RULE_AFTER_CLONE)
-		return registers_get(&walk->registers, walk->unwinder->abi->syscall_result, &result) &&
+		return registers_get(&walk->registers, walk->unwinder->abi->syscall_result,
+				     &result) &&
 		       !result;
 	return rule->kind == RULE_OUTERMOST;
 }
@@ -117,7 +119,8 @@ static struct error *add_callers(struct walk *walk, const struct unwind_rule *ru
 			break;
 		walk->is_return = !rule->is_signal_frame;
 		TRY(find_rule(walk, &rule));
-		/* A handler returns to the first instruction of its trampoline, which never called. */
+		/* A handler returns to the first instruction of its trampoline, which never called.
+		 */
 		if (rule)
 			callchain->entries[callchain->count++] =
 				walk->registers.pc + (!walk->is_return || rule->is_signal_frame);

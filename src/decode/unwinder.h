@@ -11,9 +11,9 @@ enum {
 };
 
 /*
- * As the kernel makes them: after each PERF_CONTEXT marker a program counter, then return addresses.
- * Where a signal interrupted the code, the entry is its address plus one; so every entry but the
- * first, less one, lies in the instruction that the frame is at.
+ * As the kernel makes them: after each PERF_CONTEXT marker a program counter, then return
+ * addresses. Where a signal interrupted the code, the entry is its address plus one; so every entry
+ * but the first, less one, lies in the instruction that the frame is at.
  */
 struct callchain {
 	uint64_t entries[CALLCHAIN_CAPACITY];

@@ -57,7 +57,8 @@ struct sample_id record_sample_id(const struct record *record)
 /* Events may differ in their fields, but all keep the id in the same place. */
 static uint64_t find_id(const struct record *record, const struct perf_event_attr *attr)
 {
-	const uint64_t before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+	const uint64_t before =
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
 
 	if (record->type != PERF_RECORD_SAMPLE)
 		return decode_sample_id(record, attr).id;

@@ -9,8 +9,8 @@
 
 /* Borrows its bytes. */
 struct record {
-	const uint8_t *data; /* from the header on */
-	struct chunk *chunk; /* what holds the bytes, if anything */
+	const uint8_t *data;		    /* from the header on */
+	struct chunk *chunk;		    /* what holds the bytes, if anything */
 	const struct recorded_event *event; /* NULL if no event claims it */
 	uint64_t time;			    /* 0 if it has none */
 	uint64_t offset;		    /* in the file, for messages */

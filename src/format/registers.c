@@ -1,11 +1,11 @@
 #include "format/registers.h"
 
-enum { PC = REGISTER_COUNT, UNUSED };
+enum { PC = REGISTER_COUNT, NONE };
 
 /* By the kernel's numbers: ax bx cx dx si di bp sp ip, flags and six segments, r8 to r15. */
 static const uint8_t x86_64_numbers[] = {
-	0,	3,	2,	1,	4, 5, 6,  7,  PC, UNUSED, UNUSED, UNUSED,
-	UNUSED, UNUSED, UNUSED, UNUSED, 8, 9, 10, 11, 12, 13,	  14,	  15,
+	0,    3,    2,	  1,	4, 5, 6,  7,  PC, NONE, NONE, NONE,
+	NONE, NONE, NONE, NONE, 8, 9, 10, 11, 12, 13,	14,   15,
 };
 
 static unsigned dwarf_number(enum arch arch, unsigned kernel_number)
@@ -14,7 +14,7 @@ static unsigned dwarf_number(enum arch arch, unsigned kernel_number)
 		return x86_64_numbers[kernel_number];
 	if (arch == ARCH_ARM64 && kernel_number <= PC)
 		return kernel_number;
-	return UNUSED;
+	return NONE;
 }
 
 uint64_t registers_sample_mask(enum arch arch)
@@ -22,7 +22,7 @@ uint64_t registers_sample_mask(enum arch arch)
 	uint64_t mask = 0;
 
 	for (unsigned number = 0; number < 64; number++)
-		if (dwarf_number(arch, number) != UNUSED)
+		if (dwarf_number(arch, number) != NONE)
 			mask |= BIT(number);
 	return mask;
 }
@@ -39,7 +39,7 @@ bool registers_decode(enum arch arch, uint64_t mask, struct words sampled,
 		if (number == PC) {
 			registers->pc = words_at(sampled, i);
 			has_pc = true;
-		} else if (number != UNUSED) {
+		} else if (number != NONE) {
 			registers->values[number] = words_at(sampled, i);
 			registers->known |= 1U << number;
 		}

@@ -45,8 +45,7 @@ static void decode_user_state(const struct record *record, struct cursor *body,
 	sample->registers_span.start = position(record, body);
 	sample->registers_abi = word_if(body, attr->sample_type & PERF_SAMPLE_REGS_USER);
 	if (sample->registers_abi)
-		sample->registers =
-			cursor_words(body, count_bits(attr->sample_regs_user));
+		sample->registers = cursor_words(body, count_bits(attr->sample_regs_user));
 	sample->registers_span.end = sample->stack_span.start = position(record, body);
 
 	uint64_t reserved = word_if(body, attr->sample_type & PERF_SAMPLE_STACK_USER);

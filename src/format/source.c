@@ -37,10 +37,11 @@ static struct error *sort_queue(struct source *source)
 
 			while (out < end) {
 				bool take_left = right == end ||
-						 (left < middle && from.items[left].time <=
-									   from.items[right].time);
+						 (left < middle &&
+						  from.items[left].time <= from.items[right].time);
 
-				source->spare.items[out++] = from.items[take_left ? left++ : right++];
+				source->spare.items[out++] =
+					from.items[take_left ? left++ : right++];
 			}
 		}
 		source->queue = source->spare;

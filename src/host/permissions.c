@@ -28,7 +28,8 @@ static bool is_filtered(const struct host *host, const struct permissions *permi
 
 	if (!mode || !strcmp(mode, "0"))
 		return false;
-	/* A call without an attr gives EFAULT if it reaches the kernel and passes the first check. */
+	/* A call without an attr gives EFAULT if it reaches the kernel and passes the first check.
+	 */
 	host->open_event(host, NULL, 0, -1, -1, 0);
 	if (errno == EACCES && permissions->paranoid > 2 && !permissions->privileged)
 		return false;
@@ -58,9 +59,10 @@ struct error *permissions_explain(const struct host *host, int number, int neede
 	struct permissions permissions = permissions_read(host);
 
 	if (permissions.filtered)
-		return error_new("a seccomp filter blocks perf_event_open, as it does in most "
-				 "containers. Start the container with --cap-add PERFMON, or with a "
-				 "seccomp profile that allows perf_event_open");
+		return error_new(
+			"a seccomp filter blocks perf_event_open, as it does in most "
+			"containers. Start the container with --cap-add PERFMON, or with a "
+			"seccomp profile that allows perf_event_open");
 	if (number == ENOSYS)
 		return error_new("this kernel has no perf_event_open. Use one built with "
 				 "CONFIG_PERF_EVENTS; sandboxes such as gVisor have none");
@@ -70,10 +72,11 @@ struct error *permissions_explain(const struct host *host, int number, int neede
 				 "run sonde as root or with that capability",
 				 permissions.paranoid, needed_paranoid);
 	if (!permissions.privileged)
-		return error_new("the kernel refused, although kernel.perf_event_paranoid=%d allows "
-				 "it. The event or the target needs the capability CAP_PERFMON or "
-				 "CAP_SYS_ADMIN: run sonde as root",
-				 permissions.paranoid);
+		return error_new(
+			"the kernel refused, although kernel.perf_event_paranoid=%d allows "
+			"it. The event or the target needs the capability CAP_PERFMON or "
+			"CAP_SYS_ADMIN: run sonde as root",
+			permissions.paranoid);
 	return error_new("the kernel refused, although this process has the capability for it. "
 			 "Look for a denial by SELinux, AppArmor or kernel lockdown in the "
 			 "kernel's log");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "image/elf_file.h"
+#include "image/elf/elf_file.h"
 
 struct debug_search_options {
 	const char *symfs; /* put before every absolute path, or NULL */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "image/elf_file.h"
+#include "image/elf/elf_file.h"
 
 enum remote_kind { REMOTE_BINARY, REMOTE_DEBUG_FILE, REMOTE_KIND_COUNT };
 

@@ -55,8 +55,8 @@ static bool is_same_inode(const struct image *image, int fd, const struct stat *
 	if (image->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
 	    (uint32_t)generation != (uint32_t)image->generation)
 		return false;
-	return !image->mapped_ns || MIN(timespec_ns(status->st_mtim),
-					timespec_ns(status->st_ctim)) <= image->mapped_ns;
+	return !image->mapped_ns ||
+	       MIN(timespec_ns(status->st_mtim), timespec_ns(status->st_ctim)) <= image->mapped_ns;
 }
 
 static bool is_right_build(const struct image *image, const struct elf_file *file,

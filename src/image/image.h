@@ -9,8 +9,8 @@
 
 #include "base/map.h"
 #include "format/recording.h"
-#include "image/function_ranges.h"
-#include "image/source_index.h"
+#include "image/dwarf/source_index.h"
+#include "image/elf/function_ranges.h"
 #include "image/symbol_table.h"
 
 enum image_kind {

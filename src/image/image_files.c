@@ -1,9 +1,9 @@
 /* Finding the files behind an image, and what comes straight from them. */
 #include "base/buffer.h"
 #include "host/running_kernel.h"
-#include "image/go_table.h"
+#include "image/elf/go_table.h"
 #include "image/identity.h"
-#include "image/kernel_symbols.h"
+#include "image/kernel/kernel_symbols.h"
 
 static void open_vdso(struct image *image)
 {
@@ -62,8 +62,8 @@ static void seek_file(struct image *image)
 	if (image->file)
 		return;
 	if (image->build_id.size)
-		image->debug_file = debug_search_debug_file(store->search, image->path,
-							    &image->build_id, NULL);
+		image->debug_file =
+			debug_search_debug_file(store->search, image->path, &image->build_id, NULL);
 	image->debug_file_sought = true;
 	if (!image->debug_file && (image->kind == IMAGE_FILE || !image->saved))
 		tell_missing(image, found);

@@ -1,7 +1,7 @@
 #include "image/image_saver.h"
 
 #include "image/identity.h"
-#include "image/kernel_symbols.h"
+#include "image/kernel/kernel_symbols.h"
 
 /* Larger files without a build id are told apart by size and date alone. */
 enum { CHECKSUM_SIZE_LIMIT = 256 * MIB };

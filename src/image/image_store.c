@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "image/go_table.h"
+#include "image/elf/go_table.h"
 #include "image/identity.h"
-#include "image/kallsyms.h"
-#include "image/unwind_rules.h"
+#include "image/kernel/kallsyms.h"
+#include "image/unwind/unwind_rules.h"
 
 static enum image_kind kind_of(const char *path, bool in_kernel)
 {
@@ -79,7 +79,8 @@ static struct error *add_saved_image(struct image_store *store, const struct sav
 		struct symbol symbol = { .start = item->start,
 					 .size = item->size,
 					 .name = item->name,
-					 .rank = item->is_unnamed ? SYMBOL_UNNAMED : SYMBOL_GLOBAL };
+					 .rank = item->is_unnamed ? SYMBOL_UNNAMED
+								  : SYMBOL_GLOBAL };
 
 		TRY(symbol_table_add(item->is_variable ? &image->saved_data : &image->saved_code,
 				     symbol));
@@ -94,9 +95,11 @@ struct error *image_store_init(struct image_store *store, const struct host *hos
 			       const struct recording *recording,
 			       const struct symbol_options *options, bool live, struct notes *notes)
 {
-	*store = (struct image_store){
-		.host = host, .recording = recording, .options = *options, .live = live, .notes = notes
-	};
+	*store = (struct image_store){ .host = host,
+				       .recording = recording,
+				       .options = *options,
+				       .live = live,
+				       .notes = notes };
 	TRY(debug_search_create(&store->options.search, notes, &store->search));
 	vector_for_each (file, &recording->build_ids) {
 		bool is_kernel = file->in_kernel && (kind_of(file->path, true) == IMAGE_KERNEL ||

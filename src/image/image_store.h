@@ -21,7 +21,7 @@ struct image_store {
 	struct debug_search *search;
 	VECTOR(struct image *) images; /* by id */
 	struct interner paths;
-	struct map newest; /* by the id of the path */
+	struct map newest;	       /* by the id of the path */
 	struct map recorded_build_ids; /* likewise */
 	struct image *kernel;
 	struct kallsyms *kallsyms;

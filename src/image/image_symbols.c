@@ -3,11 +3,11 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "image/elf_symbols.h"
-#include "image/go_table.h"
+#include "image/elf/elf_symbols.h"
+#include "image/elf/go_table.h"
+#include "image/elf/plt.h"
 #include "image/identity.h"
-#include "image/kernel_symbols.h"
-#include "image/plt.h"
+#include "image/kernel/kernel_symbols.h"
 
 static struct error *load_from_files(struct image *image, enum symbol_class class,
 				     struct symbol_table *table)
@@ -62,8 +62,9 @@ static const char *stable_name(struct image *image)
 		return image->name;
 	for (struct cursor entries = cursor_over(contents, false); entries.left;) {
 		uint64_t tag = cursor_u64(&entries), value = cursor_u64(&entries);
-		const char *name =
-			tag == DT_SONAME ? elf_strptr(file->elf, dynamic->header.sh_link, value) : NULL;
+		const char *name = tag == DT_SONAME
+					   ? elf_strptr(file->elf, dynamic->header.sh_link, value)
+					   : NULL;
 
 		if (name && *name && text_starts_with(image->name, name))
 			return name;

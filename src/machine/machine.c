@@ -55,7 +55,6 @@ static struct error *join_process(struct machine *machine, struct thread *thread
 	return NULL;
 }
 
-
 static struct error *add_thread(struct machine *machine, uint32_t pid, uint32_t tid,
 				bool new_process, struct thread **result)
 {

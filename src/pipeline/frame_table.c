@@ -28,8 +28,8 @@ static struct frame locate(struct frame_scope scope, uint64_t address, enum fram
 	if (mapping) {
 		frame.image = mapping->image;
 		frame.offset = mapping_offset_of(mapping, address);
-	} else if (in_kernel && (address >> 63 || recording_arch(scope.machine->images->recording) ==
-							  ARCH_OTHER)) {
+	} else if (in_kernel && (address >> 63 ||
+				 recording_arch(scope.machine->images->recording) == ARCH_OTHER)) {
 		frame.image = scope.machine->images->kernel;
 	}
 	return frame;
@@ -74,7 +74,8 @@ struct error *frame_table_add_data(struct frame_table *table, struct frame_scope
 		return intern(table, frame, id);
 	scope.cpu_mode = address >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	frame = locate(scope, address, FRAME_DATA);
-	/* A file that is mapped but not loaded has no variables; its run-time address finds none. */
+	/* A file that is mapped but not loaded has no variables; its run-time address finds none.
+	 */
 	frame.offset = address;
 	return intern(table, frame, id);
 }
@@ -106,7 +107,8 @@ struct error *frame_table_add_chain(struct frame_table *table, struct frame_scop
 
 		if (entry == TRUNCATED_ADDRESS && i + 1 == chain.count)
 			TRY(frame_table_add_truncated(table, id));
-		else if (at_calls && kind == FRAME_RETURN && scope.cpu_mode == PERF_RECORD_MISC_USER)
+		else if (at_calls && kind == FRAME_RETURN &&
+			 scope.cpu_mode == PERF_RECORD_MISC_USER)
 			TRY(add_code(table, scope, entry - 1, FRAME_EXACT, id));
 		else
 			TRY(add_code(table, scope, entry, kind, id));

@@ -40,11 +40,12 @@ static void tell_truncation(const struct totals *totals, const struct recording 
 			  "default, --call-graph unwind, follows more",
 			  share);
 	else
-		notes_add(notes,
-			  "%.0f%% of stacks end in " TRUNCATED_NAME ": they are deeper than the %s "
-			  "that is copied, or pass through code with neither unwind tables nor frame "
-			  "pointers",
-			  share, text_size(event->attr.sample_stack_user).text);
+		notes_add(
+			notes,
+			"%.0f%% of stacks end in " TRUNCATED_NAME ": they are deeper than the %s "
+			"that is copied, or pass through code with neither unwind tables nor frame "
+			"pointers",
+			share, text_size(event->attr.sample_stack_user).text);
 }
 
 void quality_add_notes(const struct totals *totals, const struct recording *recording,
@@ -72,7 +73,8 @@ void quality_add_notes(const struct totals *totals, const struct recording *reco
 	    quality_visible_cpu_time(recording, &actual) && actual > SHORTEST_JUDGED_NS &&
 	    percent(totals->sampled_ns, actual) < 75)
 		notes_add(notes,
-			  "the samples cover only %.0f%% of the CPU time. Threads that end within one "
+			  "the samples cover only %.0f%% of the CPU time. Threads that end within "
+			  "one "
 			  "sampling period get none (raise -F), and neither do setuid programs",
 			  percent(totals->sampled_ns, actual));
 }

@@ -5,7 +5,7 @@
 #include "format/writer.h"
 #include "host/describe.h"
 #include "image/image_saver.h"
-#include "image/kallsyms.h"
+#include "image/kernel/kallsyms.h"
 #include "pipeline/quality.h"
 
 enum { RECORDS_PER_TURN = 4096, FLUSH_SIZE = 512 * KIB };
@@ -244,6 +244,7 @@ struct recorder_progress recorder_progress(const struct recorder *recorder)
 		.lost = totals->lost_samples,
 		.truncated = totals->truncated,
 		.bytes = recorder->file_size ?: writer_size(&recorder->writer),
-		.elapsed_ns = recorder->recording.run.wall_ns ?: now(recorder) - recorder->started_ns,
+		.elapsed_ns =
+			recorder->recording.run.wall_ns ?: now(recorder) - recorder->started_ns,
 	};
 }

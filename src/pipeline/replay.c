@@ -55,7 +55,8 @@ struct error *replay_next(struct replay *replay, const struct tracked_sample **s
 
 		TRY(source_next(&replay->source, &record, &outcome));
 		if (outcome != PULL_RECORD) {
-			quality_add_notes(&replay->tracker.totals, &replay->recording, replay->notes);
+			quality_add_notes(&replay->tracker.totals, &replay->recording,
+					  replay->notes);
 			break;
 		}
 		TRY(tracker_feed(&replay->tracker, record, sample));
@@ -77,7 +78,8 @@ struct error *replay_explain_emptiness(const struct replay *replay)
 				 "Give it more work, or raise -F above %llu",
 				 replay->path, text_duration(cpu_ns).text,
 				 event->attr.exclude_kernel ? " outside the kernel" : "",
-				 text_duration(recording->run.wall_ns).text, event->attr.sample_freq);
+				 text_duration(recording->run.wall_ns).text,
+				 event->attr.sample_freq);
 	return error_new("%s has no samples: %s did not happen often enough. Record for longer, or "
 			 "sample more often with -F or -c",
 			 replay->path, event->name);

@@ -92,7 +92,8 @@ static struct error *resolve(struct symbolizer *symbolizer, const struct frame *
 		if (i + 1 == count)
 			break;
 		struct function inlined = {
-			.name = readable_name(symbolizer, chain->locations[i].function ?: "[unknown]"),
+			.name = readable_name(symbolizer,
+					      chain->locations[i].function ?: "[unknown]"),
 			.image = frame->image,
 			.in_kernel = frame->in_kernel,
 			.inlined = true,
@@ -105,7 +106,8 @@ static struct error *resolve(struct symbolizer *symbolizer, const struct frame *
 		.locations = locations,
 		.count = (uint32_t)count,
 		.detail = detail,
-		.into_function = symbol ? address + (frame->kind == FRAME_RETURN) - symbol->start : 0,
+		.into_function =
+			symbol ? address + (frame->kind == FRAME_RETURN) - symbol->start : 0,
 	};
 	return NULL;
 }

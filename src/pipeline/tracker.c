@@ -106,10 +106,12 @@ struct error *tracker_feed(struct tracker *tracker, const struct record *record,
 		}
 		return NULL;
 	case PERF_RECORD_LOST:
-		totals->lost_records = add_saturating(totals->lost_records, record_lost_count(record));
+		totals->lost_records =
+			add_saturating(totals->lost_records, record_lost_count(record));
 		return NULL;
 	case PERF_RECORD_LOST_SAMPLES:
-		totals->lost_samples = add_saturating(totals->lost_samples, record_lost_count(record));
+		totals->lost_samples =
+			add_saturating(totals->lost_samples, record_lost_count(record));
 		return NULL;
 	case PERF_RECORD_THROTTLE:
 		totals->throttles++;

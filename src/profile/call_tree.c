@@ -83,14 +83,17 @@ static void advance_walkers(const struct build *build, const struct branch *pare
 			walker.next += build->direction;
 		tree->sorted.items[tally->place++] = walker;
 	}
-	memcpy(tree->walkers.items + parent->first, tree->sorted.items, kept * sizeof(struct walker));
+	memcpy(tree->walkers.items + parent->first, tree->sorted.items,
+	       kept * sizeof(struct walker));
 }
 
-static struct error *queue_children(const struct build *build, struct branch *parent, uint32_t depth)
+static struct error *queue_children(const struct build *build, struct branch *parent,
+				    uint32_t depth)
 {
 	struct call_tree *tree = build->tree;
 	const struct weight whole = parent->node.weight;
-	uint64_t base = build->threshold.of_parent ? whole.period : build->table->summary->all.period;
+	uint64_t base =
+		build->threshold.of_parent ? whole.period : build->table->summary->all.period;
 	size_t first_child = tree->pending.count, kept = 0;
 
 	tally_next_functions(build, parent);
@@ -98,8 +101,8 @@ static struct error *queue_children(const struct build *build, struct branch *pa
 	vector_for_each (id, &tree->touched) {
 		struct tally *tally = &tree->tallies.items[*id];
 
-		tally->kept =
-			100.0 * (double)tally->weight.period >= build->threshold.percent * (double)base;
+		tally->kept = 100.0 * (double)tally->weight.period >=
+			      build->threshold.percent * (double)base;
 		if (!tally->kept)
 			continue;
 		tally->place = (uint32_t)kept;

@@ -6,8 +6,8 @@
 struct tree_node {
 	const struct function *function;
 	struct weight weight;
-	struct weight ending; /* the part whose path ends here */
-	uint32_t depth;	      /* 0 for a root */
+	struct weight ending;	/* the part whose path ends here */
+	uint32_t depth;		/* 0 for a root */
 	uint64_t parent_period; /* for a root, the row's */
 	bool is_last;		/* of its siblings */
 	bool is_only;		/* it has its parent's whole weight */

@@ -58,13 +58,13 @@ struct error *filter_explain_emptiness(const struct filter *filter, const struct
 
 	if (!samples)
 		return replay_explain_emptiness(replay);
-	return error_new("no samples to show: none of the %s in %s passes the filter%s%s%s%s%s%s",
-			 text_grouped(samples).text, replay->path,
-			 filter->commands.count ? " --comms" : "", filter->pids.count ? " --pid" : "",
-			 filter->tids.count ? " --tid" : "", filter->images.count ? " --dsos" : "",
-			 filter->functions.count ? " --symbols" : "",
-			 filter->images.count || filter->functions.count
-				 ? ". Names must match whole, and only the sampled function counts, "
-				   "not its callers"
-				 : "");
+	return error_new(
+		"no samples to show: none of the %s in %s passes the filter%s%s%s%s%s%s",
+		text_grouped(samples).text, replay->path, filter->commands.count ? " --comms" : "",
+		filter->pids.count ? " --pid" : "", filter->tids.count ? " --tid" : "",
+		filter->images.count ? " --dsos" : "", filter->functions.count ? " --symbols" : "",
+		filter->images.count || filter->functions.count
+			? ". Names must match whole, and only the sampled function counts, "
+			  "not its callers"
+			: "");
 }

@@ -9,7 +9,8 @@ static struct context context_of(const struct sort_keys *keys, const struct trac
 		.pid = set & BIT(KEY_TGID) ? sample->raw.pid : 0,
 		.tid = set & (BIT(KEY_PID) | BIT(KEY_TID)) ? sample->raw.tid : 0,
 		.cpu = set & BIT(KEY_CPU) ? sample->raw.cpu : 0,
-		.data = set & (BIT(KEY_DATA_SYMBOL) | BIT(KEY_DATA_IMAGE)) ? sample->data : NO_FRAME,
+		.data = set & (BIT(KEY_DATA_SYMBOL) | BIT(KEY_DATA_IMAGE)) ? sample->data
+									   : NO_FRAME,
 	};
 }
 
@@ -32,7 +33,8 @@ static struct error *add_to_bucket(struct profile *profile, const struct tracked
 	TRY_ALLOC(map_put(&profile->latest_command, sample->raw.tid, (void *)sample->command));
 	/* A process whose first thread is never sampled goes by another thread's name. */
 	if (!map_get(&profile->latest_command, sample->raw.pid))
-		TRY_ALLOC(map_put(&profile->latest_command, sample->raw.pid, (void *)sample->command));
+		TRY_ALLOC(map_put(&profile->latest_command, sample->raw.pid,
+				  (void *)sample->command));
 	return NULL;
 }
 

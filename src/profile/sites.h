@@ -22,7 +22,8 @@ struct level {
 struct frame_levels {
 	const struct level *levels; /* innermost first; NULL until worked out */
 	uint32_t count;
-	/* Where time in this frame itself goes: the function that holds the code, the inmost line. */
+	/* Where time in this frame itself goes: the function that holds the code, the inmost line.
+	 */
 	uint32_t own_site;
 };
 

@@ -12,9 +12,10 @@ static struct error *intern_context(struct table *table, uint32_t profile_contex
 {
 	struct profile *profile = table->profile;
 	const struct context *context = interner_key(&profile->contexts, profile_context);
-	struct row_context row = {
-		.command = context->command, .pid = context->pid, .tid = context->tid, .cpu = context->cpu
-	};
+	struct row_context row = { .command = context->command,
+				   .pid = context->pid,
+				   .tid = context->tid,
+				   .cpu = context->cpu };
 	struct resolved_frame data;
 
 	if (context->data != NO_FRAME) {
@@ -56,9 +57,9 @@ static struct error *count_once(struct table *table, const struct visit *visit, 
 	row->last_bucket = visit->bucket + 1;
 	weight_add(&row->total, visit->weight);
 	if (table->options.tree_order != TREE_NONE && visit->levels.count)
-		TRY_ALLOC(vector_push(&row->starts,
-				      (struct path_start){ (uint32_t)table->paths.count - 1,
-							   (uint32_t)level }));
+		TRY_ALLOC(vector_push(
+			&row->starts,
+			(struct path_start){ (uint32_t)table->paths.count - 1, (uint32_t)level }));
 	return NULL;
 }
 

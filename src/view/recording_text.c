@@ -26,7 +26,8 @@ static void add_event(struct buffer *text, const struct recording *recording,
 
 	buffer_add_string(text, "# event : name = ");
 	text_add_escaped(text, event->name);
-	buffer_printf(text, ", type = %u, config = %#llx, %s = %llu, sample_type = %#llx, stacks = %s",
+	buffer_printf(text,
+		      ", type = %u, config = %#llx, %s = %llu, sample_type = %#llx, stacks = %s",
 		      attr->type, attr->config, attr->freq ? "sample_freq" : "sample_period",
 		      attr->sample_period, attr->sample_type,
 		      stack_mode_name(recording_stack_mode(recording, event)));
@@ -74,7 +75,8 @@ void recording_text_add_header(struct buffer *text, const struct recording *reco
 	if (recording->memory_kib)
 		buffer_printf(text, "# total memory : %" PRIu64 " kB\n", recording->memory_kib);
 	vector_for_each (word, &recording->command_line) {
-		buffer_add_string(text, word == recording->command_line.items ? "# cmdline : " : " ");
+		buffer_add_string(text,
+				  word == recording->command_line.items ? "# cmdline : " : " ");
 		text_add_escaped(text, *word);
 	}
 	buffer_add_string(text, recording->command_line.count ? "\n" : "");
@@ -84,7 +86,8 @@ void recording_text_add_header(struct buffer *text, const struct recording *reco
 		add_time(text, "time of first sample", recording->first_sample_time);
 		add_time(text, "time of last sample", recording->last_sample_time);
 		buffer_printf(text, "# sample duration : %10.3f ms\n",
-			      (double)(recording->last_sample_time - recording->first_sample_time) / 1e6);
+			      (double)(recording->last_sample_time - recording->first_sample_time) /
+				      1e6);
 	}
 	add_run(text, recording);
 	buffer_add_string(text, "# ========\n#\n");

@@ -148,7 +148,8 @@ static void add_row(struct buffer *text, const struct layout *layout, const stru
 	const struct table *table = layout->table;
 
 	if (table->options.with_totals)
-		buffer_printf(text, "%*.2f%%", SHARE_WIDTH - 1, table_percent(table, row->total.period));
+		buffer_printf(text, "%*.2f%%", SHARE_WIDTH - 1,
+			      table_percent(table, row->total.period));
 	buffer_printf(text, "%*.2f%%", SHARE_WIDTH - 1, table_percent(table, row->own.period));
 	if (layout->options->show_counts)
 		text_add_decimal(text, row->own.samples, COUNT_WIDTH, ' ');

@@ -103,7 +103,8 @@ static void add_heading(const struct printer *printer, const struct tracked_samp
 	}
 }
 
-static void add_source_line(struct buffer *text, const struct frame *frame, struct location location)
+static void add_source_line(struct buffer *text, const struct frame *frame,
+			    struct location location)
 {
 	buffer_add_string(text, "\n  ");
 	if (location.file) {
@@ -209,7 +210,8 @@ static struct error *add_frame(struct printer *printer, uint32_t id)
 		return NULL;
 	TRY_ALLOC(!text->failed);
 	*known = (struct frame_text){ .text.size = text->size - start, .fields = fields };
-	TRY_ALLOC(known->text.data = arena_copy(&printer->arena, text->data + start, known->text.size));
+	TRY_ALLOC(known->text.data =
+			  arena_copy(&printer->arena, text->data + start, known->text.size));
 	return NULL;
 }
 
@@ -234,8 +236,8 @@ static struct error *add_sample(struct printer *printer, const struct tracked_sa
 	return NULL;
 }
 
-struct error *script_write(struct output *output, struct replay *replay, const struct filter *filter,
-			   const struct script_options *options)
+struct error *script_write(struct output *output, struct replay *replay,
+			   const struct filter *filter, const struct script_options *options)
 {
 	CLEANUP(printer_deinit)
 	struct printer printer = { .text = &output->text, .replay = replay, .options = options };

@@ -104,7 +104,8 @@ uint64_t script_fields_of(const struct script_fields *fields, const struct perf_
 	return chosen & ~choice.removed;
 }
 
-struct error *script_fields_check(const struct script_fields *fields, const struct event_set *events)
+struct error *script_fields_check(const struct script_fields *fields,
+				  const struct event_set *events)
 {
 	uint64_t asked = 0, available = 0;
 

@@ -22,7 +22,14 @@ enum script_field {
 	FIELD_COUNT,
 };
 
-enum event_class { CLASS_HARDWARE, CLASS_SOFTWARE, CLASS_TRACE, CLASS_RAW, CLASS_BREAK, CLASS_COUNT };
+enum event_class {
+	CLASS_HARDWARE,
+	CLASS_SOFTWARE,
+	CLASS_TRACE,
+	CLASS_RAW,
+	CLASS_BREAK,
+	CLASS_COUNT
+};
 
 /* All zeros means the defaults. Each member has a bit for each field. */
 struct script_fields {

@@ -26,8 +26,9 @@ static void add_samples(struct buffer *text, const struct table *table)
 	name_add_fitted(text, table->event->name, 0);
 	buffer_printf(text, attr->freq ? " at %s Hz" : " with period %s",
 		      text_grouped(attr->sample_period).text);
-	buffer_printf(text, ", %s\n",
-		      stacks[recording_stack_mode(&table->profile->replay->recording, table->event)]);
+	buffer_printf(
+		text, ", %s\n",
+		stacks[recording_stack_mode(&table->profile->replay->recording, table->event)]);
 	if (summary->shown.samples == summary->all.samples)
 		return;
 	buffer_add_string(text, "# Filter:   ");
@@ -51,7 +52,8 @@ static void add_cpu_time(struct buffer *text, const struct replay *replay)
 		buffer_printf(text, "%s actual", text_duration(actual).text);
 		if (sampled && actual)
 			buffer_printf(text, " (%.0f%%)", 100.0 * (double)sampled / (double)actual);
-		buffer_printf(text, ", in %s of wall time", text_duration(recording->run.wall_ns).text);
+		buffer_printf(text, ", in %s of wall time",
+			      text_duration(recording->run.wall_ns).text);
 	}
 	buffer_add_char(text, '\n');
 }
@@ -66,7 +68,8 @@ void summary_text_add(struct buffer *text, const struct table *table)
 	add_samples(text, table);
 	buffer_add_string(text, "# Quality:  ");
 	add_share(text, lost, add_saturating(lost, totals->samples), "lost");
-	buffer_add_string(text, replay->recording.events.list.count > 1 ? " of all events, " : ", ");
+	buffer_add_string(text,
+			  replay->recording.events.list.count > 1 ? " of all events, " : ", ");
 	add_share(text, table->summary->truncated, table->summary->all.samples, "truncated");
 	buffer_add_string(text, ", ");
 	add_share(text, table->summary->unnamed, table->summary->all.samples, "unnamed");

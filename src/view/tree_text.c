@@ -19,7 +19,8 @@ static void add_value(const struct printer *printer, struct weight weight, uint6
 
 	if (printer->format->value != VALUE_PERCENT)
 		text_add_decimal(text,
-				 printer->format->value == VALUE_COUNT ? weight.samples : weight.period,
+				 printer->format->value == VALUE_COUNT ? weight.samples
+								       : weight.period,
 				 0, ' ');
 	else if (printer->format->style == STYLE_FRACTAL)
 		buffer_printf(text, "%.2f%%",
@@ -140,8 +141,8 @@ static struct error *write_paths(const struct printer *printer, const struct cal
 	AUTO_VECTOR VECTOR(struct whole_path) paths = { 0 };
 
 	vector_for_each (node, &tree->nodes)
-		if (node->ending.samples &&
-		    table_percent(printer->table, node->ending.period) >= printer->format->threshold)
+		if (node->ending.samples && table_percent(printer->table, node->ending.period) >=
+						    printer->format->threshold)
 			TRY_ALLOC(vector_push(&paths, (struct whole_path){ node }));
 	vector_sort(&paths, compare_paths);
 	for (size_t i = 0; i < paths.count && output_continue(printer->output); i++)

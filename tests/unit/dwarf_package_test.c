@@ -1,4 +1,4 @@
-#include "image/dwarf_package.h"
+#include "image/dwarf/dwarf_package.h"
 
 #include <dwarf.h>
 

@@ -1,4 +1,4 @@
-#include "image/dwarf_view.h"
+#include "image/dwarf/dwarf_view.h"
 
 #include "support/dwarf_fixture.h"
 

@@ -1,4 +1,4 @@
-#include "image/elf_symbols.h"
+#include "image/elf/elf_symbols.h"
 
 #include <lzma.h>
 

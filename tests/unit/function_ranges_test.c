@@ -1,4 +1,4 @@
-#include "image/function_ranges.h"
+#include "image/elf/function_ranges.h"
 
 #include <dwarf.h>
 

@@ -1,4 +1,4 @@
-#include "image/go_table.h"
+#include "image/elf/go_table.h"
 
 #include "support/elf_builder.h"
 #include "support/test.h"

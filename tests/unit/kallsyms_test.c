@@ -1,4 +1,4 @@
-#include "image/kallsyms.h"
+#include "image/kernel/kallsyms.h"
 
 #include "support/elf_builder.h"
 #include "support/test.h"

@@ -1,6 +1,6 @@
-#include "image/plt.h"
+#include "image/elf/plt.h"
 
-#include "image/elf_symbols.h"
+#include "image/elf/elf_symbols.h"
 #include "support/elf_builder.h"
 #include "support/test.h"
 

@@ -1,7 +1,7 @@
 /* Programs with known DWARF, built by the machine's own compilers. */
 #pragma once
 
-#include "image/source_index.h"
+#include "image/dwarf/source_index.h"
 #include "support/test.h"
 
 /* In program.c, `outer` inlines `middle`, which inlines `leaf`, on these lines. */

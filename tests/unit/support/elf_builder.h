@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "image/elf_file.h"
+#include "image/elf/elf_file.h"
 #include "image/symbol_table.h"
 
 enum { ELF_BUILDER_MAX_SECTIONS = 16 };

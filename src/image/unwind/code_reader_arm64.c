@@ -1,0 +1,114 @@
+#include "image/unwind/code_reader.h"
+
+enum { PROLOGUE_REACH = 16, PLT_HEADER_SIZE = 32 };
+
+#define SVC 0xd4000001U
+#define RET 0xd65f03c0U
+#define MOVE_TO_X8(number) (0xd2800008U | (number) << 5)
+#define PUSH_X16_X30 0xa9bf7bf0U
+
+/* 0, which is no instruction, outside the file. */
+static uint32_t instruction_at(const struct elf_file *file, uint64_t address)
+{
+	uint32_t word;
+
+	return elf_file_read(file, address, &word, sizeof(word)) == sizeof(word) ? word : 0;
+}
+
+/* The handler returns to the trampoline with a siginfo_t and a ucontext_t on the stack. */
+static void set_signal_rule(struct unwind_rule *rule)
+{
+	/* The program counter needs a number, and no rule ever refers to the scratch register x16.
+	 */
+	enum { FIRST_REGISTER_OFFSET = 128 + 184, PC_SLOT = 32, SPARE = 16 };
+
+	*rule = (struct unwind_rule){ .kind = RULE_OFFSETS,
+				      .cfa_register = abi_of(ARCH_ARM64)->stack_pointer,
+				      .cfa_offset = FIRST_REGISTER_OFFSET,
+				      .pc_register = SPARE,
+				      .is_signal_frame = true };
+	for (unsigned number = 0; number < REGISTER_COUNT; number++)
+		rule_add(rule, number, SAVED_AT_CFA_OFFSET,
+			 8 * (int32_t)(number == SPARE ? PC_SLOT : number));
+}
+
+static bool special_call(struct code_place place, struct unwind_rule *rule)
+{
+	enum { RT_SIGRETURN = 139 };
+
+	for (uint64_t into = 0; into <= (place.is_return ? 0 : 8); into += 4) {
+		if (instruction_at(place.file, place.pc - into) == MOVE_TO_X8(RT_SIGRETURN) &&
+		    instruction_at(place.file, place.pc - into + 4) == SVC) {
+			set_signal_rule(rule);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool plt_stub(struct code_place place, uint64_t section_start, struct unwind_rule *rule)
+{
+	int32_t pushed = 0;
+
+	/* Only the header touches the stack, with its first instruction or the one after a BTI. */
+	for (uint64_t at = section_start; at <= section_start + 4; at += 4)
+		if (instruction_at(place.file, at) == PUSH_X16_X30 && place.pc > at &&
+		    place.pc < section_start + PLT_HEADER_SIZE)
+			pushed = 16;
+	rule_set_plain(rule, abi_of(ARCH_ARM64), pushed);
+	return true;
+}
+
+static bool sets_frame_pointer(uint32_t instruction)
+{
+	return (instruction & 0xffc003ff) == 0x910003fd; /* add x29, sp, #N */
+}
+
+/* Whether the instruction may change sp or x30, or branch. It errs towards yes. */
+static bool may_disturb_frame(uint32_t instruction)
+{
+	unsigned target = instruction & 31, base = instruction >> 5 & 31;
+	bool is_hint = (instruction & 0xfffff01f) == 0xd503201f;
+	bool is_branch = (instruction & 0x1c000000) == 0x14000000;
+
+	return !is_hint && (is_branch || target >= 30 || base == 31);
+}
+
+static bool prologue(struct code_place place, uint64_t function_start, struct unwind_rule *rule)
+{
+	bool untouched = true;
+
+	if (!place.is_return && instruction_at(place.file, place.pc) == RET) {
+		rule_set_plain(rule, abi_of(ARCH_ARM64), 0);
+		return true;
+	}
+	for (uint64_t at = function_start; at < function_start + 4 * PROLOGUE_REACH; at += 4) {
+		uint32_t instruction = instruction_at(place.file, at);
+
+		if (at == place.pc) {
+			rule_set_plain(rule, abi_of(ARCH_ARM64), 0);
+			return untouched && !place.is_return;
+		}
+		if (instruction == RET)
+			break;
+		if (sets_frame_pointer(instruction)) {
+			*rule = (struct unwind_rule){ .kind = RULE_FRAME_POINTER };
+			return true;
+		}
+		untouched &= !may_disturb_frame(instruction);
+	}
+	return false;
+}
+
+static bool follows_call(const struct elf_file *file, uint64_t pc, uint64_t *target)
+{
+	uint32_t instruction = instruction_at(file, pc - 4);
+
+	*target = 0;
+	if (instruction >> 26 != 0x25)				 /* bl */
+		return (instruction & 0xfefff000) == 0xd63f0000; /* blr, or a signed form of it */
+	*target = pc - 4 + (uint64_t)((int64_t)(int32_t)(instruction << 6) >> 4);
+	return true;
+}
+
+const struct code_reader arm64_code_reader = { special_call, plt_stub, prologue, follows_call };

@@ -1,0 +1,185 @@
+#include "image/unwind/unwind_rules.h"
+
+#include "image/dwarf/dwarf_view.h"
+#include "image/elf/plt.h"
+#include "image/image_store.h"
+#include "image/unwind/cfi_rule.h"
+#include "image/unwind/code_reader.h"
+#include "image/unwind/go_rule.h"
+
+/* The code from an entry point to its first call or jump is no longer than this. */
+enum { ENTRY_CODE_REACH = 128 };
+
+struct unwind_rules {
+	struct map by_place;
+	/* Few rules are distinct, and sharing them keeps them in the CPU's cache. */
+	struct interner distinct;
+	struct arena expressions;
+	Dwarf_CFI *eh_frame;
+	struct dwarf_view debug_frame;
+	bool debug_frame_sought;
+};
+
+void unwind_rules_destroy(struct unwind_rules *rules)
+{
+	if (!rules)
+		return;
+	if (rules->eh_frame)
+		dwarf_cfi_end(rules->eh_frame);
+	dwarf_view_deinit(&rules->debug_frame);
+	map_deinit(&rules->by_place);
+	interner_deinit(&rules->distinct);
+	arena_deinit(&rules->expressions);
+	free(rules);
+}
+
+static const struct code_reader *reader_for(const struct elf_file *file)
+{
+	return file->arch == ARCH_X86_64 ? &x86_64_code_reader : &arm64_code_reader;
+}
+
+static struct error *find_in_debug_frame(struct image *image, uint64_t address,
+					 struct unwind_rule *rule)
+{
+	struct unwind_rules *rules = image->rules;
+
+	if (!rules->debug_frame_sought) {
+		struct elf_file *file = elf_file_section(image->file, ".debug_frame")
+						? image->file
+						: image_debug_file(image);
+
+		rules->debug_frame_sought = true;
+		if (file)
+			TRY(tolerate(dwarf_view_init(&rules->debug_frame, file, DWARF_FRAMES),
+				     image->store->notes));
+	}
+	if (!rules->debug_frame.dwarf)
+		return NULL;
+	return cfi_rule_find(dwarf_getcfi(rules->debug_frame.dwarf), abi_of(image->file->arch),
+			     address, &rules->expressions, rule);
+}
+
+/* The dynamic loader's entry point has no table, and mostly no symbol with a size. */
+static struct error *is_entry_code(struct image *image, uint64_t address,
+				   const struct symbol *function, bool *result)
+{
+	uint64_t entry = image->file->header.e_entry;
+	const function_range_vector *ranges;
+
+	*result = false;
+	if (!entry || address - entry >= ENTRY_CODE_REACH)
+		return NULL;
+	TRY(image_function_ranges(image, &ranges));
+	*result = vector_count_up_to(ranges, start, address) ==
+			  vector_count_up_to(ranges, start, entry) &&
+		  (!function || function->start <= entry || function->rank == SYMBOL_LABEL);
+	return NULL;
+}
+
+static struct error *read_from_code(struct image *image, struct code_place place,
+				    struct unwind_rule *rule)
+{
+	const struct code_reader *reader = reader_for(place.file);
+	uint64_t address = place.pc - place.is_return;
+	const struct elf_section *section = elf_file_code_section(place.file, address);
+	const struct symbol *function;
+	bool at_entry;
+
+	if (section && plt_is_section(section) &&
+	    reader->plt_stub(place, section->header.sh_addr, rule))
+		return NULL;
+	TRY(image_find_function(image, address, &function));
+	TRY(is_entry_code(image, address, function, &at_entry));
+	/* The only function in .init or .fini needs no symbol. */
+	uint64_t start = function					 ? function->start
+			 : section && address == section->header.sh_addr ? address
+									 : 0;
+
+	if (at_entry)
+		*rule = (struct unwind_rule){ .kind = RULE_OUTERMOST };
+	else if (!start)
+		*rule = (struct unwind_rule){ .kind = RULE_PERHAPS_FRAME_POINTER };
+	else if (!reader->prologue(place, start, rule))
+		*rule = (struct unwind_rule){ .kind = RULE_UNKNOWN };
+	return NULL;
+}
+
+static struct error *choose_rule(struct image *image, uint64_t offset, bool is_return,
+				 struct unwind_rule *rule)
+{
+	const struct elf_file *file = image_file(image);
+	const struct abi *abi = file ? abi_of(file->arch) : NULL;
+	uint64_t address;
+
+	if (!abi || !image_address_of(image, offset - is_return, &address))
+		return NULL;
+	struct code_place place = { file, address + is_return, is_return };
+	const struct code_reader *reader = reader_for(file);
+
+	/* Tables for these two are missing or wrong at their signal trampolines. */
+	if ((image->kind == IMAGE_VDSO || image_go_table(image)) &&
+	    reader->special_call(place, rule))
+		return NULL;
+	if (go_rule_find(image->go, abi, address, rule))
+		return NULL;
+	TRY(cfi_rule_find(image->rules->eh_frame, abi, address, &image->rules->expressions, rule));
+	if (rule->kind != RULE_UNKNOWN || reader->special_call(place, rule))
+		return NULL;
+	TRY(find_in_debug_frame(image, address, rule));
+	return rule->kind == RULE_UNKNOWN ? read_from_code(image, place, rule) : NULL;
+}
+
+struct error *image_unwind_rule(struct image *image, uint64_t offset, bool is_return,
+				const struct unwind_rule **rule)
+{
+	/* Runtimes that generate code keep frame pointers in it when they are asked to. */
+	static const struct unwind_rule generated = { .kind = RULE_PERHAPS_FRAME_POINTER };
+	struct unwind_rule chosen = { .kind = RULE_UNKNOWN };
+	uint64_t key = offset << 1 | is_return;
+	uint32_t id;
+
+	*rule = &generated;
+	if (!image_has_file_offsets(image))
+		return NULL;
+	if (!image->rules) {
+		TRY_ALLOC(image->rules = calloc(1, sizeof(*image->rules)));
+		if (image_file(image))
+			image->rules->eh_frame = dwarf_getcfi_elf(image->file->elf);
+	}
+	if ((*rule = map_get(&image->rules->by_place, key)))
+		return NULL;
+	TRY(choose_rule(image, offset, is_return, &chosen));
+	TRY_ALLOC(interner_add(&image->rules->distinct, &chosen, sizeof(chosen), &id));
+	*rule = interner_key(&image->rules->distinct, id);
+	TRY_ALLOC(map_put(&image->rules->by_place, key, (void *)*rule));
+	return NULL;
+}
+
+bool image_confirms_call(struct image *caller, uint64_t return_offset, struct image *callee,
+			 uint64_t callee_offset)
+{
+	uint64_t return_address, target, callee_address;
+	struct unwind_rule rule;
+
+	if (!image_has_file_offsets(caller))
+		return true; /* we have no copy of generated code */
+	const struct elf_file *file = image_file(caller);
+
+	if (!file || file->arch == ARCH_OTHER ||
+	    !image_address_of(caller, return_offset - 1, &return_address))
+		return false;
+	const struct code_reader *reader = reader_for(file);
+
+	if (!reader->follows_call(file, return_address + 1, &target))
+		return reader->special_call((struct code_place){ file, return_address + 1, true },
+					    &rule);
+	const struct elf_section *section = elf_file_code_section(file, target);
+
+	if (!target || (section && plt_is_section(section)))
+		return true;
+	/* A direct call must lead to a function that keeps a frame pointer and holds the callee. */
+	return caller == callee && image_address_of(callee, callee_offset, &callee_address) &&
+	       target <= callee_address &&
+	       reader->prologue((struct code_place){ file, callee_address, true }, target, &rule) &&
+	       rule.kind == RULE_FRAME_POINTER;
+}
