@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.21)
 project(sonde VERSION 0.1.0 LANGUAGES C)
 
 option(SONDE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -6,6 +6,7 @@ option(SONDE_WERROR "Treat warnings as errors" OFF)
 option(SONDE_TESTS "Build the unit tests" OFF)
 option(SONDE_STATIC_DEPS "Link libraries statically where possible, so the program can be copied" ON)
 
+set(CMAKE_RULE_MESSAGES OFF)
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -49,10 +50,8 @@ target_include_directories(libsonde PUBLIC src include)
 target_link_libraries(libsonde PUBLIC ${dependencies})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(cli_sources)
-  add_executable(sonde ${cli_sources})
-  target_link_libraries(sonde PRIVATE libsonde)
-endif()
+add_executable(sonde ${cli_sources})
+target_link_libraries(sonde PRIVATE libsonde)
 
 if(SONDE_TESTS)
   enable_testing()

@@ -1,10 +1,21 @@
 #include "capture/existing.h"
 
+#include "base/file.h"
 #include "format/record_encode.h"
 #include "host/running_kernel.h"
 
 /* Finding the true end would mean reading all of kallsyms. No kernel is larger. */
 enum { KERNEL_SIZE_BOUND = 256 * MIB };
+
+void existing_workload_record(const struct perf_event_attr *attr, pid_t pid, const char *program,
+			      struct buffer *records)
+{
+	char name[16] = "";
+
+	strncat(name, path_basename(program), sizeof(name) - 1);
+	record_encode_comm(records, attr, &(struct sample_id){ 0 },
+			   &(struct comm_record){ (uint32_t)pid, (uint32_t)pid, name, false });
+}
 
 struct error *existing_kernel_records(const struct host *host, const struct perf_event_attr *attr,
 				      uint64_t text_address, struct buffer *records)

@@ -3,6 +3,9 @@
 
 #include "host/host.h"
 
+/* Names a process that is about to exec `program`: sampling starts just before the kernel does. */
+void existing_workload_record(const struct perf_event_attr *attr, pid_t pid, const char *program,
+			      struct buffer *records);
 /* Appends mappings for the kernel and its modules, as far as their addresses are visible. */
 MUST_CHECK struct error *existing_kernel_records(const struct host *host,
 						 const struct perf_event_attr *attr,

@@ -126,6 +126,7 @@ static struct error *complete_settings(struct invocation *invocation, struct set
 	if (!strcmp(recorder->path, "-"))
 		return error_new("a recording cannot go to stdout; name a file with -o");
 	sampling->frequency = sampling->frequency ?: DEFAULT_FREQUENCY;
+	recorder->program = *invocation->arguments;
 	recorder->capture.host = &host_native;
 	recorder->capture.events = &settings->events;
 	recorder->symbols.search.build_id_cache = default_build_id_cache(&invocation->arena);

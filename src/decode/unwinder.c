@@ -168,7 +168,8 @@ struct error *unwinder_run(struct unwinder *unwinder, const struct perf_event_at
 	else
 		return NULL; /* a kernel thread, or a task that has given up its memory */
 	/* Within exec the registers are still those of the program that is gone. */
-	if (process->starting && !in_user && (!rule || !sample->stack.size))
+	if ((process->starting || !process->space.mappings.count) && !in_user &&
+	    (!rule || !sample->stack.size))
 		return NULL;
 	process->starting = false;
 

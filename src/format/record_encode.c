@@ -90,6 +90,18 @@ void record_encode_mmap(struct buffer *buffer, const struct perf_event_attr *att
 	end_with_id(buffer, start, attr, id);
 }
 
+void record_encode_comm(struct buffer *buffer, const struct perf_event_attr *attr,
+			const struct sample_id *id, const struct comm_record *comm)
+{
+	size_t start = record_begin(buffer, PERF_RECORD_COMM,
+				    comm->is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
+
+	buffer_add_u32(buffer, comm->pid);
+	buffer_add_u32(buffer, comm->tid);
+	add_padded_name(buffer, comm->name);
+	end_with_id(buffer, start, attr, id);
+}
+
 void record_encode_ksymbol(struct buffer *buffer, const struct perf_event_attr *attr,
 			   const struct sample_id *id, const struct ksymbol_record *ksymbol)
 {

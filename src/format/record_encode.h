@@ -10,6 +10,8 @@ void record_end(struct buffer *buffer, size_t start);
 
 void record_encode_mmap(struct buffer *buffer, const struct perf_event_attr *attr,
 			const struct sample_id *id, const struct mmap_record *mmap);
+void record_encode_comm(struct buffer *buffer, const struct perf_event_attr *attr,
+			const struct sample_id *id, const struct comm_record *comm);
 void record_encode_ksymbol(struct buffer *buffer, const struct perf_event_attr *attr,
 			   const struct sample_id *id, const struct ksymbol_record *ksymbol);
 /* `type` is PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES. */

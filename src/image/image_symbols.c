@@ -72,6 +72,12 @@ static const char *stable_name(struct image *image)
 	return image->name;
 }
 
+/* Older linkers give a library an entry point too: whatever function comes first. */
+static bool is_program(const struct elf_file *file)
+{
+	return file->header.e_type == ET_EXEC || elf_file_section(file, ".interp");
+}
+
 static struct error *find_unnamed(struct image *image, uint64_t address,
 				  const struct symbol **symbol)
 {
@@ -94,6 +100,9 @@ static struct error *find_unnamed(struct image *image, uint64_t address,
 		.name = arena_printf(arena, "%s+0x%" PRIx64, stable_name(image), range->start),
 		.rank = SYMBOL_UNNAMED,
 	};
+	/* The header says where a program starts, and every toolchain calls that place the same. */
+	if (range->start == image->file->header.e_entry && is_program(image->file))
+		*made = (struct symbol){ range->start, range->size, "_start", SYMBOL_LABEL, false };
 	TRY_ALLOC(made->name && map_put(&image->unnamed, range->start, made));
 	*symbol = made;
 	return NULL;

@@ -123,16 +123,21 @@ static struct error *handle_record(struct recorder *recorder, const struct recor
 static struct error *add_existing_records(struct recorder *recorder)
 {
 	AUTO_BUFFER struct buffer records = { 0 };
+	const struct recorder_options *options = recorder->options;
+	const struct perf_event_attr *attr = &recorder->capture.events.list.items[0]->attr;
 	uint64_t text_address = 0;
 	bool sees_kernel = false;
 
 	vector_for_each (event, &recorder->capture.events.list)
 		sees_kernel |= !(*event)->attr.exclude_kernel;
-	if (!sees_kernel)
-		return NULL;
-	kallsyms_scan_for(host_path(recorder->host, "/proc/kallsyms").text, "_text", &text_address);
-	TRY(existing_kernel_records(recorder->host, &recorder->capture.events.list.items[0]->attr,
-				    text_address, &records));
+	if (sees_kernel) {
+		kallsyms_scan_for(host_path(recorder->host, "/proc/kallsyms").text, "_text",
+				  &text_address);
+		TRY(existing_kernel_records(recorder->host, attr, text_address, &records));
+	}
+	if (options->program)
+		existing_workload_record(attr, options->capture.pid, options->program, &records);
+	TRY_ALLOC(!records.failed);
 	for (size_t at = 0; at < records.size;) {
 		struct record record = record_at(records.data + at, false);
 

@@ -7,6 +7,7 @@
 
 struct recorder_options {
 	struct capture_options capture;
+	const char *program; /* that the target will exec */
 	const char *path;
 	struct symbol_options symbols;
 	string_vector command_line; /* for the file's header */

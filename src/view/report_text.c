@@ -3,7 +3,7 @@
 #include "view/report.h"
 #include "view/summary_text.h"
 
-enum { SHARE_WIDTH = 10, COUNT_WIDTH = 14, GAP = 2, NARROWEST_COLUMN = 16 };
+enum { SHARE_WIDTH = 10, COUNT_WIDTH = 14, GAP = 2, NARROWEST_COLUMN = 20 };
 
 struct column {
 	enum sort_key key;

@@ -19,7 +19,7 @@ struct code_reader {
 	/* The system calls that return from a signal handler, and that start a thread. */
 	bool (*special_call)(struct code_place place, struct unwind_rule *rule);
 	bool (*plt_stub)(struct code_place place, uint64_t section_start, struct unwind_rule *rule);
-	/* A function's first instruction, or one that sets up a frame pointer. */
+	/* From what the function has visibly done since its first instruction. */
 	bool (*prologue)(struct code_place place, uint64_t function_start,
 			 struct unwind_rule *rule);
 	/* Whether a call ends at `pc`. `*target` is 0 if it is indirect. */

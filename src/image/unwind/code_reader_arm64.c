@@ -1,9 +1,8 @@
-#include "image/unwind/code_reader.h"
+#include "image/unwind/arm64_frame.h"
 
-enum { PROLOGUE_REACH = 16, PLT_HEADER_SIZE = 32 };
+enum { PLT_HEADER_SIZE = 32 };
 
 #define SVC 0xd4000001U
-#define RET 0xd65f03c0U
 #define MOVE_TO_X8(number) (0xd2800008U | (number) << 5)
 #define PUSH_X16_X30 0xa9bf7bf0U
 
@@ -59,47 +58,6 @@ static bool plt_stub(struct code_place place, uint64_t section_start, struct unw
 	return true;
 }
 
-static bool sets_frame_pointer(uint32_t instruction)
-{
-	return (instruction & 0xffc003ff) == 0x910003fd; /* add x29, sp, #N */
-}
-
-/* Whether the instruction may change sp or x30, or branch. It errs towards yes. */
-static bool may_disturb_frame(uint32_t instruction)
-{
-	unsigned target = instruction & 31, base = instruction >> 5 & 31;
-	bool is_hint = (instruction & 0xfffff01f) == 0xd503201f;
-	bool is_branch = (instruction & 0x1c000000) == 0x14000000;
-
-	return !is_hint && (is_branch || target >= 30 || base == 31);
-}
-
-static bool prologue(struct code_place place, uint64_t function_start, struct unwind_rule *rule)
-{
-	bool untouched = true;
-
-	if (!place.is_return && instruction_at(place.file, place.pc) == RET) {
-		rule_set_plain(rule, abi_of(ARCH_ARM64), 0);
-		return true;
-	}
-	for (uint64_t at = function_start; at < function_start + 4 * PROLOGUE_REACH; at += 4) {
-		uint32_t instruction = instruction_at(place.file, at);
-
-		if (at == place.pc) {
-			rule_set_plain(rule, abi_of(ARCH_ARM64), 0);
-			return untouched && !place.is_return;
-		}
-		if (instruction == RET)
-			break;
-		if (sets_frame_pointer(instruction)) {
-			*rule = (struct unwind_rule){ .kind = RULE_FRAME_POINTER };
-			return true;
-		}
-		untouched &= !may_disturb_frame(instruction);
-	}
-	return false;
-}
-
 static bool follows_call(const struct elf_file *file, uint64_t pc, uint64_t *target)
 {
 	uint32_t instruction = instruction_at(file, pc - 4);
@@ -111,4 +69,5 @@ static bool follows_call(const struct elf_file *file, uint64_t pc, uint64_t *tar
 	return true;
 }
 
-const struct code_reader arm64_code_reader = { special_call, plt_stub, prologue, follows_call };
+const struct code_reader arm64_code_reader = { special_call, plt_stub, arm64_trace_frame,
+					       follows_call };

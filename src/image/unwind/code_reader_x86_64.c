@@ -1,6 +1,6 @@
 #include "image/unwind/code_reader.h"
 
-enum { PROLOGUE_REACH = 64, PLT_ENTRY_SIZE = 16, PUSH_RBP = 0x55, RET = 0xc3 };
+enum { PROLOGUE_REACH = 64, SHORT_BODY = 32, PLT_ENTRY_SIZE = 16, PUSH_RBP = 0x55, RET = 0xc3 };
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define SYSCALL "\x0f\x05"
@@ -81,6 +81,15 @@ static bool prologue(struct code_place place, uint64_t function_start, struct un
 
 	if (!place.is_return && (into <= first || code_is(place.file, place.pc, "\xc3"))) {
 		rule_set_plain(rule, abi, 0);
+		return true;
+	}
+	/* _init and _fini only align the stack: "sub $8, %rsp", a short body, "add $8, %rsp; ret".
+	 */
+	const uint8_t *end = memmem(code, size, "\x48\x83\xc4\x08\xc3", 5);
+
+	if (code_is(place.file, function_start + first, "\x48\x83\xec\x08") && end &&
+	    end - code <= SHORT_BODY && into <= (uint64_t)(end - code)) {
+		rule_set_plain(rule, abi, 8);
 		return true;
 	}
 	/* Compilers move unrelated instructions in before and between the two. */

@@ -1,5 +1,7 @@
 #include "image/unwind/go_rule.h"
 
+#include "base/text.h"
+
 /* These leave a goroutine for good, so what they call has no caller but the scheduler. */
 static bool abandons_goroutine(const char *function)
 {
@@ -13,7 +15,7 @@ static bool abandons_goroutine(const char *function)
 }
 
 bool go_rule_find(const struct go_table *table, const struct abi *abi, uint64_t address,
-		  struct unwind_rule *rule)
+		  bool is_return, struct unwind_rule *rule)
 {
 	struct go_frame frame;
 
@@ -22,7 +24,8 @@ bool go_rule_find(const struct go_table *table, const struct abi *abi, uint64_t 
 	int32_t used = (int32_t)frame.stack_used;
 
 	rule_set_plain(rule, abi, used);
-	rule->keeps_frame_pointer = used;
+	/* Before Go 1.21 a few runtime stubs call without a frame; the chain omits their caller. */
+	rule->keeps_frame_pointer = used || is_return;
 	if (used && abi->has_link_register) {
 		rule_add(rule, abi->return_address, SAVED_AT_CFA_OFFSET, -used);
 		rule_add(rule, abi->frame_pointer, SAVED_AT_CFA_OFFSET, -used - 8);
@@ -31,7 +34,7 @@ bool go_rule_find(const struct go_table *table, const struct abi *abi, uint64_t 
 	}
 	/* The signal trampoline counts as outermost only because Go looks no further itself. */
 	if ((frame.is_outermost && strcmp(frame.function, "runtime.sigtramp")) ||
-	    abandons_goroutine(frame.function))
+	    abandons_goroutine(frame.function) || text_starts_with(frame.function, "_rt0_"))
 		rule->kind = RULE_OUTERMOST;
 	else if (frame.switches_stack && address != frame.function_start)
 		rule->kind = RULE_FRAME_POINTER;

@@ -6,4 +6,4 @@
 
 /* False if `address` is not in Go code. */
 bool go_rule_find(const struct go_table *table, const struct abi *abi, uint64_t address,
-		  struct unwind_rule *rule);
+		  bool is_return, struct unwind_rule *rule);

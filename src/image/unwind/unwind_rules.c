@@ -90,11 +90,11 @@ static struct error *read_from_code(struct image *image, struct code_place place
 		return NULL;
 	TRY(image_find_function(image, address, &function));
 	TRY(is_entry_code(image, address, function, &at_entry));
-	/* The only function in .init or .fini needs no symbol. */
-	uint64_t start = function					 ? function->start
-			 : section && address == section->header.sh_addr ? address
-									 : 0;
+	uint64_t start = function ? function->start : 0;
 
+	/* Each of these sections is one function. */
+	if (section && (!strcmp(section->name, ".init") || !strcmp(section->name, ".fini")))
+		start = section->header.sh_addr;
 	if (at_entry)
 		*rule = (struct unwind_rule){ .kind = RULE_OUTERMOST };
 	else if (!start)
@@ -120,7 +120,7 @@ static struct error *choose_rule(struct image *image, uint64_t offset, bool is_r
 	if ((image->kind == IMAGE_VDSO || image_go_table(image)) &&
 	    reader->special_call(place, rule))
 		return NULL;
-	if (go_rule_find(image->go, abi, address, rule))
+	if (go_rule_find(image->go, abi, address, is_return, rule))
 		return NULL;
 	TRY(cfi_rule_find(image->rules->eh_frame, abi, address, &image->rules->expressions, rule));
 	if (rule->kind != RULE_UNKNOWN || reader->special_call(place, rule))
@@ -181,5 +181,5 @@ bool image_confirms_call(struct image *caller, uint64_t return_offset, struct im
 	return caller == callee && image_address_of(callee, callee_offset, &callee_address) &&
 	       target <= callee_address &&
 	       reader->prologue((struct code_place){ file, callee_address, true }, target, &rule) &&
-	       rule.kind == RULE_FRAME_POINTER;
+	       (rule.kind == RULE_FRAME_POINTER || rule.keeps_frame_pointer);
 }

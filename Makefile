@@ -1,0 +1,47 @@
+# A front for CMake and the scripts in tools/. Everything that is built goes under build/.
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+# $(call build,FOLDER,FLAGS)
+define build
+	@command -v cmake >/dev/null || { echo "cmake is missing: run 'make deps'" >&2; exit 1; }
+	@cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
+	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
+endef
+
+.PHONY: all deps demo test sanitized arm64 bench format clean
+
+all:
+	$(call build,build,)
+
+deps:
+	@tools/deps build
+
+demo: deps
+	@$(MAKE) --no-print-directory all
+	@tools/demo
+
+test:
+	@tools/deps build test
+	@$(MAKE) --no-print-directory all sanitized arm64 CMAKE_FLAGS=-DSONDE_WERROR=ON
+	@tools/run-tests
+
+sanitized:
+	$(call build,build/sanitized,-DSONDE_SANITIZE=ON -DSONDE_TESTS=ON)
+
+arm64:
+	@tools/deps arm64
+	$(call build,build/arm64,--toolchain $(CURDIR)/tools/arm64.cmake -DCMAKE_SYSROOT="$$(tools/deps sysroot)")
+
+bench:
+	@tools/deps build bench
+	@$(MAKE) --no-print-directory all
+	@/usr/bin/python3 bench/run.py $(BENCH_FLAGS)
+
+format:
+	git ls-files -z '*.c' '*.h' '*.cpp' | xargs -0 clang-format -i
+
+clean:
+	rm -rf build
+
+.NOTPARALLEL:

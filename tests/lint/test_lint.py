@@ -1,0 +1,81 @@
+"""Formatters, linters and type checkers, on every file of their language."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def files(*patterns):
+    found = sorted(
+        str(path.relative_to(ROOT))
+        for top in ROOT.iterdir()
+        if top.is_dir() and top.name not in ("build", ".git")
+        for pattern in patterns
+        for path in top.rglob(pattern)
+        if path.is_file()
+    )
+    assert found, patterns
+    return found
+
+
+def tool(name):
+    """The system's copy comes first, so that a user's toolchain manager changes nothing."""
+    path = shutil.which(name, path="/usr/bin") or shutil.which(name)
+    if not path:
+        pytest.skip(f"{name} is not installed")
+    return path
+
+
+def complaints(*command):
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    return result.stdout + result.stderr + f"status {result.returncode}" if result.returncode else ""
+
+
+def test_clang_format():
+    assert not complaints(tool("clang-format"), "-n", "-Werror", *files("*.c", "*.h", "*.cpp"))
+
+
+def test_clang_tidy():
+    tidy = tool("clang-tidy")
+
+    def check(path):
+        if path.startswith(("src/", "tests/unit/")):
+            return complaints(tidy, "--quiet", "-p", "build/sanitized", path)
+        return complaints(tidy, "--quiet", path, "--", "-D_GNU_SOURCE", "-Iinclude")
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        assert not "".join(pool.map(check, files("*.c", "*.cpp")))
+
+
+def test_flake8():
+    assert not complaints(sys.executable, "-m", "flake8", *files("*.py"))
+
+
+def test_mypy():
+    sources = [path for path in files("*.py") if not path.startswith("tests/")]
+    assert not complaints(sys.executable, "-m", "mypy", *sources)
+
+
+def test_shellcheck():
+    scripts = [path for path in files("*") if (ROOT / path).read_bytes().startswith(b"#!/bin/")]
+    assert scripts and not complaints(tool("shellcheck"), *scripts)
+
+
+def test_go():
+    for path in files("*.go"):
+        assert subprocess.check_output([tool("gofmt"), "-d", path], cwd=ROOT, text=True) == ""
+        assert not complaints("env", f"GOCACHE={ROOT}/build/go-cache", tool("go"), "vet", path)
+
+
+def test_rust(tmp_path):
+    for path in files("*.rs"):
+        assert not complaints(tool("rustfmt"), "--check", path)
+        assert not complaints(tool("clippy-driver"), "--sysroot=/usr", "-Dwarnings",
+                              "--emit=metadata", f"--out-dir={tmp_path}", path)
