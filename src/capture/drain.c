@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 
+#include "base/task.h"
 #include "capture/backlog.h"
 #include "format/record_encode.h"
 #include "format/sample.h"
@@ -16,8 +16,7 @@ struct drain {
 	struct capture *capture;
 	struct backlog backlog;
 	size_t backlog_limit;
-	pthread_t thread;
-	bool running;
+	struct task task;
 	int stop_fd;
 
 	/* The draining thread's. */
@@ -125,6 +124,7 @@ static void *run(void *argument)
 {
 	struct drain *drain = argument;
 
+	host_hurry_this_thread();
 	while (wait_for_records(drain)) {
 		/* The second round is nearly always empty, and releases the first at once. */
 		run_round(drain);
@@ -136,21 +136,12 @@ static void *run(void *argument)
 
 static struct error *start_thread(struct drain *drain)
 {
-	sigset_t all, before;
-
 	TRY_ALLOC(vector_push(&drain->watched, (struct pollfd){ drain->stop_fd, POLLIN, 0 }));
 	for (size_t kind = 0; kind < RING_KINDS; kind++)
 		vector_for_each (ring, &drain->capture->rings[kind])
 			TRY_ALLOC(vector_push(&drain->watched,
 					      (struct pollfd){ ring->fd, POLLIN, 0 }));
-	/* Signals belong to the program's own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int number = pthread_create(&drain->thread, NULL, run, drain);
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	drain->running = !number;
-	return number ? error_system(number, "cannot start a thread") : NULL;
+	return task_start(&drain->task, run, drain);
 }
 
 struct error *drain_create(struct capture *capture, size_t backlog_limit, struct drain **result)
@@ -172,12 +163,11 @@ struct error *drain_create(struct capture *capture, size_t backlog_limit, struct
 
 void drain_stop(struct drain *drain)
 {
-	if (!drain->running)
+	if (!drain->task.running)
 		return;
 	capture_disable(drain->capture);
 	eventfd_write(drain->stop_fd, 1);
-	pthread_join(drain->thread, NULL);
-	drain->running = false;
+	task_join(&drain->task);
 	run_round(drain);
 	/* The kernel reports a loss with the next record that fits, so the last goes untold. */
 	for (enum ring_kind kind = 0; kind < RING_KINDS; kind++) {
@@ -211,7 +201,7 @@ static struct error *pull(void *self, struct record *record, enum pull *outcome)
 		drain->reading = backlog_take(&drain->backlog);
 		drain->position = 0;
 		if (!drain->reading) {
-			*outcome = drain->running ? PULL_WAIT : PULL_END;
+			*outcome = drain->task.running ? PULL_WAIT : PULL_END;
 			return NULL;
 		}
 	}

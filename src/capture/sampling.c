@@ -6,6 +6,7 @@ enum {
 	SMALLEST_WANTED_RING = 512 * KIB,
 	LARGEST_WANTED_RING = 32 * MIB,
 	ALL_RINGS_LIMIT = 512 * MIB,
+	LARGEST_WATERMARK = 2 * MIB,
 	/* With fewer, a short delay of the reader loses samples. */
 	FEWEST_SAMPLES_IN_RING = 8,
 	SAMPLE_SIZE_WITHOUT_STACK = 512,
@@ -81,7 +82,7 @@ struct perf_event_attr sampling_sideband_attr(const struct sampling *sampling, b
 void sampling_fit_ring(const struct sampling *sampling, size_t ring_size,
 		       struct perf_event_attr *attr)
 {
-	attr->wakeup_watermark = (uint32_t)MIN(ring_size / 4, UINT32_MAX);
+	attr->wakeup_watermark = (uint32_t)MIN(ring_size / 4, LARGEST_WATERMARK);
 	if (attr->sample_stack_user && sampling->stack_mode == STACKS_UNWIND &&
 	    !sampling->stack_size)
 		attr->sample_stack_user =

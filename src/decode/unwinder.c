@@ -3,7 +3,7 @@
 #include "decode/unwind_step.h"
 #include "image/unwind/unwind_rules.h"
 
-enum { CACHE_SIZE = 8192 };
+enum { CACHE_SIZE = 16384 };
 
 /* In front of the search for the mapping and the image's own table of rules. */
 struct cached_rule {

@@ -1,6 +1,7 @@
 #include "host/host.h"
 
 #include <ctype.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -133,4 +134,23 @@ void host_raise_descriptor_limit(void)
 		return;
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void host_hurry_this_thread(void)
+{
+	enum { HIGHEST_PRIORITY = -20, SHORTEST_SLICE_NS = 100000 };
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} wish = { .size = sizeof(wish), .nice = HIGHEST_PRIORITY, .runtime = SHORTEST_SLICE_NS };
+
+	if (sched_getscheduler(0) != SCHED_OTHER || !syscall(SYS_sched_setattr, 0, &wish, 0))
+		return;
+	/* A short slice needs no privilege, and since Linux 6.12 it lets us preempt the workload.
+	 */
+	wish.nice = getpriority(PRIO_PROCESS, 0);
+	syscall(SYS_sched_setattr, 0, &wish, 0);
 }

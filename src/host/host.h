@@ -40,3 +40,5 @@ const char *host_read_field(const struct host *host, struct buffer *text, const 
 			    const char *name);
 /* Lets this process open as many descriptors as its hard limit allows. */
 void host_raise_descriptor_limit(void);
+/* Asks the scheduler to run the calling thread soon after it wakes, as far as we may. */
+void host_hurry_this_thread(void);

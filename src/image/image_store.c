@@ -133,6 +133,8 @@ static void release_image(struct image *image)
 
 void image_store_deinit(struct image_store *store)
 {
+	task_join(&store->kallsyms_task);
+	error_destroy(store->kallsyms_failure);
 	vector_for_each (image, &store->images)
 		release_image(*image);
 	vector_deinit(&store->images);

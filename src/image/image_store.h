@@ -1,6 +1,7 @@
 /* All images of one recording, one for each build that was mapped. */
 #pragma once
 
+#include "base/task.h"
 #include "format/record.h"
 #include "host/host.h"
 #include "image/image.h"
@@ -24,7 +25,10 @@ struct image_store {
 	struct map newest;	       /* by the id of the path */
 	struct map recorded_build_ids; /* likewise */
 	struct image *kernel;
+	/* The task has these two to itself while it runs. */
 	struct kallsyms *kallsyms;
+	struct error *kallsyms_failure;
+	struct task kallsyms_task;
 	bool kallsyms_sought;
 	struct arena arena;
 };

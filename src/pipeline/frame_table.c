@@ -73,9 +73,7 @@ struct error *frame_table_add_data(struct frame_table *table, struct frame_scope
 	if (frame.image)
 		return intern(table, frame, id);
 	scope.cpu_mode = address >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-	frame = locate(scope, address, FRAME_DATA);
-	/* A file that is mapped but not loaded has no variables; its run-time address finds none.
-	 */
+	frame = locate(scope, address, address >> 63 ? FRAME_DATA : FRAME_MEMORY);
 	frame.offset = address;
 	return intern(table, frame, id);
 }
@@ -122,7 +120,7 @@ struct error *frame_find_symbol(const struct frame *frame, const struct symbol *
 {
 	*symbol = NULL;
 	*address = frame->offset;
-	if (!frame->image)
+	if (!frame->image || frame->kind == FRAME_MEMORY)
 		return NULL;
 	if (frame->kind == FRAME_DATA)
 		return image_find_variable(frame->image, *address, symbol);

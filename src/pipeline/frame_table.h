@@ -7,6 +7,7 @@ enum frame_kind {
 	FRAME_EXACT,
 	FRAME_RETURN, /* a return address: the call is the byte before */
 	FRAME_DATA,   /* its offset is the file's own address, since .bss has no offset */
+	FRAME_MEMORY, /* other data, which has no variables; its offset is the run-time address */
 	FRAME_TRUNCATED,
 };
 

@@ -92,12 +92,11 @@ static struct error *name_frames(struct recorder *recorder, uint32_t first, bool
 		const struct symbol *symbol;
 		uint64_t address;
 
-		if (!frame->image || frame->in_kernel != in_kernel)
+		if (!frame->image || frame->kind == FRAME_MEMORY || frame->in_kernel != in_kernel)
 			continue;
 		TRY(frame_find_symbol(frame, &symbol, &address));
-		if (symbol || frame->kind != FRAME_DATA || frame->image->file)
-			TRY(image_saver_add(&recorder->saver, frame->image, symbol,
-					    frame->kind == FRAME_DATA));
+		TRY(image_saver_add(&recorder->saver, frame->image, symbol,
+				    frame->kind == FRAME_DATA));
 	}
 	return NULL;
 }
@@ -224,7 +223,7 @@ struct error *recorder_finish(struct recorder *recorder, const struct rusage *us
 	for (bool more = true; more;)
 		TRY(recorder_advance(recorder, &more));
 	TRY(writer_flush(&recorder->writer));
-	/* Reading the kernel's names takes long, so it waits until the workload is done. */
+	/* The kernel's names have been loading on another thread. */
 	TRY(name_frames(recorder, 0, true));
 	TRY(image_saver_finish(&recorder->saver, &recorder->tracker.images, recording));
 

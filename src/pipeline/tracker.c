@@ -1,5 +1,7 @@
 #include "pipeline/tracker.h"
 
+#include "image/kernel/kernel_symbols.h"
+
 struct error *tracker_init(struct tracker *tracker, const struct host *host,
 			   const struct recording *recording, const struct symbol_options *options,
 			   bool live, struct notes *notes)
@@ -88,6 +90,10 @@ static struct error *track_sample(struct tracker *tracker, const struct record *
 	if (!tracker->skips_stacks)
 		TRY(add_stack(tracker, sample, thread->process, scope));
 	count_sample(&tracker->totals, sample);
+	if (scope.cpu_mode == PERF_RECORD_MISC_KERNEL && !tracker->has_seen_kernel) {
+		tracker->has_seen_kernel = true;
+		kernel_expect_lookups(&tracker->images);
+	}
 	return NULL;
 }
 

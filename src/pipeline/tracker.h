@@ -39,6 +39,7 @@ struct tracker {
 	struct frame_table frames;
 	struct totals totals;
 	bool skips_stacks; /* for a consumer that has no use for them */
+	bool has_seen_kernel;
 	struct tracked_sample sample;
 };
 

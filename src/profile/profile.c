@@ -41,21 +41,33 @@ static struct error *add_to_bucket(struct profile *profile, const struct tracked
 static struct error *add_sample(struct profile *profile, const struct tracked_sample *sample)
 {
 	struct weight weight = { sample->raw.period, 1 };
-	struct resolved_frame leaf;
 	bool allowed;
 
 	TRY_ALLOC(vector_extend(&profile->events, (size_t)sample->event->index + 1));
 	struct event_summary *event = &profile->events.items[sample->event->index];
 
-	TRY(symbolizer_resolve(&profile->replay->symbolizer, sample->leaf, DETAIL_FUNCTION, &leaf));
 	weight_add(&event->all, weight);
 	event->truncated += sample->truncated;
-	event->unnamed += resolved_function(&leaf)->is_unnamed;
 	TRY(filter_allows(profile->options.filter, profile->replay, sample, &allowed));
 	if (!allowed)
 		return NULL;
 	weight_add(&event->shown, weight);
 	return add_to_bucket(profile, sample);
+}
+
+static struct error *count_unnamed(struct profile *profile)
+{
+	for (uint32_t bucket = 0; bucket < profile->weights.count; bucket++) {
+		const struct bucket_key *key = interner_key(&profile->buckets, bucket);
+		struct resolved_frame leaf;
+
+		TRY(symbolizer_resolve(&profile->replay->symbolizer, key->leaf, DETAIL_FUNCTION,
+				       &leaf));
+		if (resolved_function(&leaf)->is_unnamed)
+			profile->events.items[key->event].unnamed +=
+				profile->weights.items[bucket].samples;
+	}
+	return NULL;
 }
 
 struct error *profile_init(struct profile *profile, struct replay *replay,
@@ -71,7 +83,7 @@ struct error *profile_init(struct profile *profile, struct replay *replay,
 		TRY(add_sample(profile, sample));
 	}
 	TRY_ALLOC(vector_extend(&profile->events, replay->recording.events.list.count));
-	return NULL;
+	return count_unnamed(profile);
 }
 
 void profile_deinit(struct profile *profile)

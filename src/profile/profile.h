@@ -34,7 +34,8 @@ struct bucket_key {
 struct event_summary {
 	struct weight all;   /* shares are of this, whatever the filter */
 	struct weight shown; /* passed the filter */
-	uint64_t truncated, unnamed;
+	uint64_t truncated;
+	uint64_t unnamed; /* of those shown */
 };
 
 struct profile_options {

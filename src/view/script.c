@@ -138,7 +138,8 @@ static void add_location(const struct printer *printer, const struct frame *fram
 		text_add_escaped(text, frame->image ? frame->image->path : "[unknown]");
 		buffer_add_char(text, ')');
 	}
-	if (shows(printer, FIELD_SRCLINE) && frame->kind != FRAME_DATA)
+	if (shows(printer, FIELD_SRCLINE) && frame->kind != FRAME_DATA &&
+	    frame->kind != FRAME_MEMORY)
 		add_source_line(text, frame, location);
 	if (function->inlined)
 		buffer_add_string(text, " (inlined)");

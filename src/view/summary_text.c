@@ -72,7 +72,7 @@ void summary_text_add(struct buffer *text, const struct table *table)
 			  replay->recording.events.list.count > 1 ? " of all events, " : ", ");
 	add_share(text, table->summary->truncated, table->summary->all.samples, "truncated");
 	buffer_add_string(text, ", ");
-	add_share(text, table->summary->unnamed, table->summary->all.samples, "unnamed");
+	add_share(text, table->summary->unnamed, table->summary->shown.samples, "unnamed");
 	buffer_add_char(text, '\n');
 	if (!table->event->index)
 		add_cpu_time(text, replay);

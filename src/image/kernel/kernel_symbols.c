@@ -81,6 +81,22 @@ void kernel_open_vmlinux(struct image *kernel)
 	symbol_table_deinit(&kernel->code.table);
 }
 
+static void *read_running_kallsyms(void *argument)
+{
+	struct image_store *store = argument;
+
+	store->kallsyms_failure =
+		kallsyms_load(host_path(store->host, "/proc/kallsyms").text, &store->kallsyms);
+	return NULL;
+}
+
+void kernel_expect_lookups(struct image_store *store)
+{
+	if (!store->kallsyms_sought && !store->kallsyms_task.running && !store->kernel->saved &&
+	    !store->options.kallsyms && !store->options.vmlinux && kernel_is_running_here(store))
+		error_destroy(task_start(&store->kallsyms_task, read_running_kallsyms, store));
+}
+
 static struct error *open_kallsyms(struct image_store *store)
 {
 	const struct build_id *id = &store->kernel->build_id;
@@ -89,9 +105,12 @@ static struct error *open_kallsyms(struct image_store *store)
 
 	if (store->options.kallsyms)
 		return kallsyms_load(store->options.kallsyms, &store->kallsyms);
-	if (kernel_is_running_here(store))
-		return kallsyms_load(host_path(store->host, "/proc/kallsyms").text,
-				     &store->kallsyms);
+	if (kernel_is_running_here(store)) {
+		if (!store->kallsyms_task.running)
+			read_running_kallsyms(store);
+		task_join(&store->kallsyms_task);
+		return TAKE(store->kallsyms_failure);
+	}
 	if (cache && id->size) {
 		struct build_id_text hex = build_id_format(id);
 

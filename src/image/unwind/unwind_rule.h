@@ -58,7 +58,7 @@ struct unwind_rule {
 	uint16_t unused;
 	int64_t cfa_offset;
 	const struct expression *expressions;
-	/* The first `count` are used. Other preserved registers keep their values. */
+	/* A stored rule has only the first `count`. Other preserved registers keep their values. */
 	struct register_rule registers[RULE_MAX_REGISTERS];
 };
 

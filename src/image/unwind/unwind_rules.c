@@ -149,7 +149,10 @@ struct error *image_unwind_rule(struct image *image, uint64_t offset, bool is_re
 	if ((*rule = map_get(&image->rules->by_place, key)))
 		return NULL;
 	TRY(choose_rule(image, offset, is_return, &chosen));
-	TRY_ALLOC(interner_add(&image->rules->distinct, &chosen, sizeof(chosen), &id));
+	TRY_ALLOC(interner_add(&image->rules->distinct, &chosen,
+			       offsetof(struct unwind_rule, registers) +
+				       chosen.count * sizeof(struct register_rule),
+			       &id));
 	*rule = interner_key(&image->rules->distinct, id);
 	TRY_ALLOC(map_put(&image->rules->by_place, key, (void *)*rule));
 	return NULL;

@@ -1,0 +1,32 @@
+"""The recordings that both tools analyse. Stock perf makes them, in the current folder."""
+
+from pathlib import Path
+
+from measure import output_of
+
+PROGRAMS = Path(__file__).resolve().parents[1] / "tests/programs"
+PERF_RECORD = ["perf", "record", "--no-bpf-event", "-q"]
+
+
+def compile_tree() -> str:
+    output_of(["gcc", "-O2", "-g", "-fno-omit-frame-pointer", f"{PROGRAMS}/tree.c", "-o", "tree"])
+    return "./tree"
+
+
+def record(name: str, flags: str, command: list[str]) -> str:
+    output_of([*PERF_RECORD, "-o", f"{name}.data", *flags.split(), "--", *command])
+    return f"{name}.data"
+
+
+def tree() -> str:
+    return record("tree", "-g -F 20000", [compile_tree(), "2500000"])
+
+
+def templates() -> str:
+    output_of(["g++", "-O2", "-g", f"{PROGRAMS}/templates.cpp", "-o", "templates"])
+    return record("templates", "--call-graph dwarf -F 10000", ["./templates"])
+
+
+def compiler() -> str:
+    command = ["g++", "-O2", f"{PROGRAMS}/templates.cpp", "-o", "compiled"]
+    return record("compiler", "--call-graph dwarf,16384 -F 4000", command)

@@ -1,0 +1,23 @@
+#include "base/task.h"
+
+#include <signal.h>
+
+struct error *task_start(struct task *task, void *(*function)(void *), void *argument)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int number = pthread_create(&task->thread, NULL, function, argument);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	task->running = !number;
+	return number ? error_system(number, "cannot start a thread") : NULL;
+}
+
+void task_join(struct task *task)
+{
+	if (task->running)
+		pthread_join(task->thread, NULL);
+	task->running = false;
+}
