@@ -22,9 +22,12 @@ void backlog_deinit(struct backlog *backlog)
 
 uint8_t *backlog_reserve(struct backlog *backlog, size_t size, size_t limit)
 {
-	if (!backlog->filling || backlog->filling->size + size > CHUNK_CAPACITY) {
-		if (chunk_pool_bytes_used(&backlog->pool) >= limit)
-			return NULL;
+	bool fits = backlog->filling && backlog->filling->size + size <= CHUNK_CAPACITY;
+
+	/* Also if it fits: the chunk may have been opened under a higher limit. */
+	if (chunk_pool_bytes_used(&backlog->pool) + (fits ? 0 : CHUNK_CAPACITY) > limit)
+		return NULL;
+	if (!fits) {
 		backlog_publish(backlog, true);
 		backlog->filling = chunk_create(&backlog->pool);
 	}

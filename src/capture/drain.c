@@ -77,6 +77,8 @@ static void empty_ring(struct drain *drain, struct ring *ring, enum ring_kind ki
 			drain->untold[RING_SIDEBAND] += !add_vital(drain, record.data, record.size);
 		}
 	}
+	drain->untold[kind] += ring->skips;
+	ring->skips = 0;
 }
 
 static void tell_loss(struct drain *drain, enum ring_kind kind)

@@ -4,20 +4,42 @@
 
 #include "host/permissions.h"
 
-/* The newest first, since the kernel does not say which part it rejects. */
-static bool drop_one_extra(struct perf_event_attr *attr)
+enum extra {
+	EXTRA_GUEST = 1,    /* not every PMU can tell guests apart */
+	EXTRA_LOST = 2,	    /* Linux 6.0 */
+	EXTRA_BUILD_ID = 4, /* 5.12 */
+	EXTRA_KSYMBOL = 8,  /* 5.1 */
+};
+
+/* The kernel does not say which part it rejects, so these are dropped in turn, fewest first. */
+static const unsigned drops[] = {
+	0,
+	EXTRA_GUEST,
+	EXTRA_LOST,
+	EXTRA_LOST | EXTRA_GUEST,
+	EXTRA_LOST | EXTRA_BUILD_ID,
+	EXTRA_LOST | EXTRA_BUILD_ID | EXTRA_KSYMBOL,
+};
+
+static int open_with_most_extras(const struct host *host, struct open_target target,
+				 struct perf_event_attr *attr)
 {
-	if (attr->read_format & PERF_FORMAT_LOST)
-		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST; /* Linux 6.0 */
-	else if (attr->build_id)
-		attr->build_id = 0; /* 5.12 */
-	else if (attr->ksymbol)
-		attr->ksymbol = 0; /* 5.1 */
-	else if (attr->exclude_guest)
-		attr->exclude_guest = 0; /* not every PMU can tell guests apart */
-	else
-		return false;
-	return true;
+	const struct perf_event_attr wanted = *attr;
+
+	for (size_t i = 0; i < ARRAY_SIZE(drops); i++) {
+		*attr = wanted;
+		attr->exclude_guest &= !(drops[i] & EXTRA_GUEST);
+		attr->build_id &= !(drops[i] & EXTRA_BUILD_ID);
+		attr->ksymbol &= !(drops[i] & EXTRA_KSYMBOL);
+		if (drops[i] & EXTRA_LOST)
+			attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+		int fd = host->open_event(host, attr, target.pid, target.cpu, -1, 0);
+
+		if (fd >= 0 || errno != EINVAL)
+			return fd;
+	}
+	*attr = wanted;
+	return -1;
 }
 
 int opener_negotiate(const struct host *host, const struct event *event, struct open_target target,
@@ -27,15 +49,12 @@ int opener_negotiate(const struct host *host, const struct event *event, struct 
 		/* Kernel frames need the same privilege as kernel samples. */
 		if (attr->exclude_kernel && (attr->sample_type & PERF_SAMPLE_CALLCHAIN))
 			attr->exclude_callchain_kernel = 1;
-		int fd = host->open_event(host, attr, target.pid, target.cpu, -1, 0);
+		int fd = open_with_most_extras(host, target, attr);
 
-		if (fd >= 0)
+		if (fd >= 0 || (errno != EACCES && errno != EPERM) || attr->exclude_kernel ||
+		    event->levels_chosen)
 			return fd;
-		if ((errno == EACCES || errno == EPERM) && !attr->exclude_kernel &&
-		    !event->levels_chosen)
-			attr->exclude_kernel = attr->exclude_hv = 1;
-		else if (errno != EINVAL || !drop_one_extra(attr))
-			return -1;
+		attr->exclude_kernel = attr->exclude_hv = 1;
 	}
 }
 

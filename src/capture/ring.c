@@ -47,6 +47,7 @@ bool ring_next(struct ring *ring, uint8_t *scratch, struct record *record)
 	__atomic_store_n(&ring->control->data_tail, whole ? ring->tail : ring->head,
 			 __ATOMIC_RELEASE);
 	if (!whole) {
+		ring->skips += available != 0;
 		ring->tail = ring->head;
 		return false;
 	}

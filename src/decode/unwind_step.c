@@ -135,11 +135,13 @@ bool unwind_step_by_frame_pointer(const struct abi *abi, struct frame_chain *cha
 				return false;
 			registers->pc = return_address & abi->code_address_mask;
 			registers->known = 0;
-			registers_set(registers, abi->frame_pointer, caller_frame);
+			/* A link that leads back down the same stack would make a loop. */
+			if (caller_frame > frame || caller_frame < chain->stack->start)
+				registers_set(registers, abi->frame_pointer, caller_frame);
 			/* On arm64 the record may lie anywhere in its frame. */
 			if (!abi->has_link_register)
 				registers_set(registers, abi->stack_pointer, frame + 16);
-			return caller_frame != frame;
+			return true;
 		}
 		chain->next = find_in_kernel_walk(abi, chain, frame);
 	}

@@ -7,8 +7,8 @@ enum { CACHE_SIZE = 16384 };
 
 /* In front of the search for the mapping and the image's own table of rules. */
 struct cached_rule {
-	uint64_t place; /* the program counter, shifted, and whether it is a return address */
-	uint64_t space_version;
+	uint64_t pc;
+	uint64_t context; /* the space's version, and whether `pc` is a return address */
 	const struct unwind_rule *rule;
 };
 
@@ -45,12 +45,11 @@ void unwinder_destroy(struct unwinder *unwinder)
 /* `*rule` is NULL if no code is mapped there. */
 static struct error *find_rule(struct walk *walk, const struct unwind_rule **rule)
 {
-	uint64_t pc = walk->registers.pc, place = pc << 1 | walk->is_return;
-	struct cached_rule *cached =
-		&walk->unwinder->cache[hash_u64(place + walk->space->version) % CACHE_SIZE];
+	uint64_t pc = walk->registers.pc, context = walk->space->version << 1 | walk->is_return;
+	struct cached_rule *cached = &walk->unwinder->cache[hash_u64(pc + context) % CACHE_SIZE];
 
 	*rule = cached->rule;
-	if (cached->place == place && cached->space_version == walk->space->version)
+	if (cached->pc == pc && cached->context == context)
 		return NULL;
 	const struct mapping *mapping = address_space_find(walk->space, pc - walk->is_return);
 
@@ -59,7 +58,7 @@ static struct error *find_rule(struct walk *walk, const struct unwind_rule **rul
 		return NULL;
 	TRY(image_unwind_rule(mapping->image, mapping_offset_of(mapping, pc), walk->is_return,
 			      rule));
-	*cached = (struct cached_rule){ place, walk->space->version, *rule };
+	*cached = (struct cached_rule){ pc, context, *rule };
 	return NULL;
 }
 

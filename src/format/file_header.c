@@ -139,6 +139,9 @@ struct error *file_header_read(int fd, struct notes *notes, struct recording *re
 		return NULL;
 	}
 	recording->data_size = header.data.size;
+	if (!memcmp(header.features, (uint64_t[FEATURE_COUNT / 64]){ 0 }, sizeof(header.features)))
+		notes_add(notes, "the recording was not finished: its last samples and its header "
+				 "sections are missing");
 	read_features(&input, &header, notes, recording);
 	return NULL;
 }

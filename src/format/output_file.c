@@ -38,8 +38,16 @@ struct error *output_file_open(struct output_file *file, const char *path)
 			return error_system(errno, "cannot create %s", path);
 		return create_beside(file);
 	}
-	if (S_ISREG(status.st_mode))
+	if (S_ISREG(status.st_mode)) {
+		/* A link is written through, unless another user could have planted it. */
+		if (!lstat(path, &status) && S_ISLNK(status.st_mode) &&
+		    (!status.st_uid || status.st_uid == geteuid())) {
+			free(file->path);
+			if (!(file->path = realpath(path, NULL)))
+				return error_system(errno, "cannot follow the link %s", path);
+		}
 		return create_beside(file);
+	}
 	if (S_ISFIFO(status.st_mode))
 		return error_new("cannot record into the pipe %s; name a file with -o", path);
 	/* A device, such as /dev/null, is written in place. */

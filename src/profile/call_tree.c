@@ -110,6 +110,7 @@ static struct error *queue_children(const struct build *build, struct branch *pa
 			.node = { .function = table_function(build->table, *id),
 				  .weight = tally->weight,
 				  .depth = depth,
+				  .parent = (uint32_t)tree->nodes.count, /* it is written next */
 				  .parent_period = whole.period,
 				  .is_only = tally->weight.samples == whole.samples },
 			.first = parent->first + kept,

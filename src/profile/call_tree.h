@@ -8,6 +8,7 @@ struct tree_node {
 	struct weight weight;
 	struct weight ending;	/* the part whose path ends here */
 	uint32_t depth;		/* 0 for a root */
+	uint32_t parent;	/* its index */
 	uint64_t parent_period; /* for a root, the row's */
 	bool is_last;		/* of its siblings */
 	bool is_only;		/* it has its parent's whole weight */

@@ -107,17 +107,19 @@ static int compare_paths(const void *left, const void *right)
 	return COMPARE(b->ending.period, a->ending.period) ?: COMPARE(a, b);
 }
 
-static struct error *write_path(const struct printer *printer, const struct tree_node *end)
+static struct error *write_path(const struct printer *printer, const struct call_tree *tree,
+				const struct tree_node *end)
 {
 	AUTO_VECTOR VECTOR(const struct function *) functions = { 0 };
 	struct buffer *text = &printer->output->text;
 	bool folded = printer->format->style == STYLE_FOLDED;
 
 	TRY_ALLOC(vector_extend(&functions, (size_t)end->depth + 1));
-	/* A node's parent is the nearest one before it that is less deep. */
-	for (size_t depth = functions.count, back = 0; depth; back++)
-		if ((end - back)->depth == depth - 1)
-			functions.items[--depth] = (end - back)->function;
+	for (const struct tree_node *node = end;; node = &tree->nodes.items[node->parent]) {
+		functions.items[node->depth] = node->function;
+		if (!node->depth)
+			break;
+	}
 	functions.count = MIN(functions.count, printer->format->line_limit ?: SIZE_MAX);
 
 	buffer_fill(text, ' ', folded ? 0 : MARGIN - 1);
@@ -146,7 +148,7 @@ static struct error *write_paths(const struct printer *printer, const struct cal
 			TRY_ALLOC(vector_push(&paths, (struct whole_path){ node }));
 	vector_sort(&paths, compare_paths);
 	for (size_t i = 0; i < paths.count && output_continue(printer->output); i++)
-		TRY(write_path(printer, paths.items[i].end));
+		TRY(write_path(printer, tree, paths.items[i].end));
 	return NULL;
 }
 

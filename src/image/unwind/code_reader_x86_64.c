@@ -1,6 +1,6 @@
 #include "image/unwind/code_reader.h"
 
-enum { PROLOGUE_REACH = 64, SHORT_BODY = 32, PLT_ENTRY_SIZE = 16, PUSH_RBP = 0x55, RET = 0xc3 };
+enum { PROLOGUE_REACH = 64, SHORT_BODY = 32, PLT_ENTRY_SIZE = 16, PUSH_RBP = 0x55 };
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define SYSCALL "\x0f\x05"
@@ -71,38 +71,49 @@ static bool plt_stub(struct code_place place, uint64_t section_start, struct unw
 	return true;
 }
 
-static bool prologue(struct code_place place, uint64_t function_start, struct unwind_rule *rule)
+static bool is_push(uint8_t byte)
 {
-	const struct abi *abi = abi_of(ARCH_X86_64);
-	uint8_t code[PROLOGUE_REACH];
-	size_t size = elf_file_read(place.file, function_start, code, sizeof(code));
-	uint64_t into = place.pc - function_start;
-	size_t first = code_is(place.file, function_start, ENDBR64) ? 4 : 0;
+	return (byte & 0xf8) == 0x50;
+}
 
-	if (!place.is_return && (into <= first || code_is(place.file, place.pc, "\xc3"))) {
-		rule_set_plain(rule, abi, 0);
-		return true;
-	}
-	/* _init and _fini only align the stack: "sub $8, %rsp", a short body, "add $8, %rsp; ret".
-	 */
-	const uint8_t *end = memmem(code, size, "\x48\x83\xc4\x08\xc3", 5);
-
-	if (code_is(place.file, function_start + first, "\x48\x83\xec\x08") && end &&
-	    end - code <= SHORT_BODY && into <= (uint64_t)(end - code)) {
-		rule_set_plain(rule, abi, 8);
-		return true;
-	}
-	/* Compilers move unrelated instructions in before and between the two. */
+/* Compilers move unrelated instructions in before and between the two of a frame's set-up. */
+static bool has_loose_frame_setup(const uint8_t *code, size_t size)
+{
 	const uint8_t *move = memmem(code, size, MOV_RSP_TO_RBP, 3);
 	const uint8_t *push = move ? memrchr(code, PUSH_RBP, (size_t)(move - code)) : NULL;
 
-	if (!push || memchr(code, RET, (size_t)(push - code)))
+	if (!push || (push > code && is_push(push[-1])) || is_push(push[1]) ||
+	    (push[1] == 0x41 && is_push(push[2])))
 		return false;
-	if (into > (uint64_t)(move - code)) {
-		*rule = (struct unwind_rule){ .kind = RULE_FRAME_POINTER };
-		return true;
+	size = (size_t)(move - code);
+	return !memmem(code, size, "\x48\x83\xec", 3) && !memmem(code, size, "\x48\x81\xec", 3);
+}
+
+static bool prologue(struct code_place place, uint64_t function_start, struct unwind_rule *rule)
+{
+	const struct abi *abi = abi_of(ARCH_X86_64);
+	uint64_t first = function_start + (code_is(place.file, function_start, ENDBR64) ? 4 : 0);
+	uint8_t code[PROLOGUE_REACH];
+	size_t size = elf_file_read(place.file, first, code, sizeof(code));
+
+	if (place.pc <= first || (!place.is_return && code_is(place.file, place.pc, "\xc3"))) {
+		rule_set_plain(rule, abi, 0);
+		return !place.is_return;
 	}
-	rule_set_plain(rule, abi, into > (uint64_t)(push - code) ? 8 : 0);
+	uint64_t into = place.pc - first;
+	/* _init and _fini only align the stack: "sub $8, %rsp", a call, "add $8, %rsp; ret". */
+	const uint8_t *end = memmem(code, MIN(size, SHORT_BODY), "\x48\x83\xc4\x08\xc3", 5);
+
+	if ((size && code[0] == PUSH_RBP && into == 1) ||
+	    (code_is(place.file, first, "\x48\x83\xec\x08") && end &&
+	     into <= (uint64_t)(end - code)))
+		rule_set_plain(rule, abi, 8);
+	else if (code_is(place.file, first, "\x55" MOV_RSP_TO_RBP))
+		*rule = (struct unwind_rule){ .kind = RULE_FRAME_POINTER };
+	else if (has_loose_frame_setup(code, MIN(size, into)))
+		*rule = (struct unwind_rule){ .kind = RULE_PERHAPS_FRAME_POINTER };
+	else
+		return false;
 	return true;
 }
 

@@ -184,5 +184,5 @@ bool image_confirms_call(struct image *caller, uint64_t return_offset, struct im
 	return caller == callee && image_address_of(callee, callee_offset, &callee_address) &&
 	       target <= callee_address &&
 	       reader->prologue((struct code_place){ file, callee_address, true }, target, &rule) &&
-	       (rule.kind == RULE_FRAME_POINTER || rule.keeps_frame_pointer);
+	       (rule.kind != RULE_OFFSETS || rule.keeps_frame_pointer);
 }
