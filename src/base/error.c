@@ -64,6 +64,22 @@ struct error *error_wrap(struct error *cause, const char *format, ...)
 	struct error *error = compose(cause->number, cause->message, format, arguments);
 
 	va_end(arguments);
+	if (cause->source)
+		error = error_at(error, cause->source, cause->position);
+	error_destroy(cause);
+	return error;
+}
+
+struct error *error_at(struct error *cause, const char *source, size_t position)
+{
+	struct error *error = malloc(sizeof(*error) + strlen(cause->message) + strlen(source) + 2);
+
+	if (!error)
+		return cause;
+	char *message = (char *)(error + 1), *copy = stpcpy(message, cause->message) + 1;
+
+	*error = (struct error){ message, cause->number, strcpy(copy, source),
+				 MIN(position, strlen(source)) };
 	error_destroy(cause);
 	return error;
 }

@@ -8,6 +8,9 @@ struct error {
 	const char *message;
 	/* The errno behind it, or 0. */
 	int number;
+	/* The text that the user wrote, or NULL, and the offset of the fault in it. */
+	const char *source;
+	size_t position;
 };
 
 #define RETURNS_ERROR MUST_CHECK __attribute__((returns_nonnull))
@@ -18,6 +21,8 @@ RETURNS_ERROR PRINTF_LIKE(2, 3) struct error *error_system(int number, const cha
 /* Consumes `cause`, and puts the context and ": " before its message. */
 RETURNS_ERROR PRINTF_LIKE(2, 3) struct error *error_wrap(struct error *cause, const char *format,
 							 ...);
+/* Consumes `cause`, and adds a copy of the text in which it lies, to be shown with a caret. */
+RETURNS_ERROR struct error *error_at(struct error *cause, const char *source, size_t position);
 RETURNS_ERROR struct error *error_no_memory(void);
 void error_destroy(struct error *error);
 DEFINE_AUTO_DESTROY(error)

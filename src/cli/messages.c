@@ -21,9 +21,24 @@ void tell(const char *format, ...)
 	error_destroy(output_finish(&output));
 }
 
+static void point_at(const char *source, size_t position)
+{
+	struct output output = { .fd = STDERR_FILENO };
+	AUTO_FREE char *before = strndup(source, position);
+	AUTO_BUFFER struct buffer shown = { 0 };
+
+	text_add_escaped(&shown, before ?: "");
+	buffer_add_string(&output.text, "  ");
+	text_add_escaped(&output.text, source);
+	buffer_printf(&output.text, "\n  %*s^\n", (int)text_width(buffer_string(&shown)), "");
+	error_destroy(output_finish(&output));
+}
+
 void tell_error(struct error *error)
 {
 	tell("%s", error->message);
+	if (error->source)
+		point_at(error->source, error->position);
 	error_destroy(error);
 }
 

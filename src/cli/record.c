@@ -138,7 +138,8 @@ static struct error *complete_settings(struct invocation *invocation, struct set
 static int run(struct invocation *invocation)
 {
 	struct settings settings = { .recorder = { .path = "perf.data",
-						   .capture.sampling.stack_mode = STACKS_UNWIND } };
+						   .capture.sampling.stack_mode = STACKS_UNWIND },
+				     .events.host = &host_native };
 	struct session session = { .settings = &settings };
 	struct error *error;
 	int status;

@@ -58,11 +58,17 @@ struct error *event_list_parse(struct event_list *list, const char *text)
 	if (!names.count)
 		return error_new("the list of events is empty");
 	vector_for_each (name, &names) {
-		struct event event = { .name = *name, .attr.exclude_guest = 1 };
+		size_t index = list->events.count;
+		struct event event = { .name = *name,
+				       .attr.exclude_guest = 1,
+				       .first = index,
+				       .leader = index,
+				       .scale = 1,
+				       .unit = "" };
 		const char *colon = strchrnul(*name, ':');
 		const char *bare = arena_copy(&list->names, *name, (size_t)(colon - *name));
 
-		TRY_ALLOC(bare);
+		TRY_ALLOC(event.base = bare);
 		TRY(resolve_name(bare, &event.attr));
 		TRY(apply_modifiers(&event, *colon ? colon + 1 : ""));
 		TRY_ALLOC(vector_push(&list->events, event));
