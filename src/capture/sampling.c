@@ -68,7 +68,8 @@ struct perf_event_attr sampling_sideband_attr(const struct sampling *sampling, b
 		.mmap = 1,
 		.mmap2 = 1,
 		.build_id = 1,
-		.mmap_data = sampling->data_addresses,
+		/* perf's unwinder finds its tables through mappings that are not executable. */
+		.mmap_data = sampling->data_addresses || sampling->stack_mode == STACKS_DWARF,
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,

@@ -36,6 +36,9 @@ struct error *output_file_open(struct output_file *file, const char *path)
 	if (stat(path, &status)) {
 		if (errno == ENAMETOOLONG)
 			return error_system(errno, "cannot create %s", path);
+		if (!lstat(path, &status))
+			return error_new("%s is a link that leads nowhere; name a file with -o",
+					 path);
 		return create_beside(file);
 	}
 	if (S_ISREG(status.st_mode)) {

@@ -149,7 +149,7 @@ const struct go_table *image_go_table(struct image *image)
 struct error *image_function_ranges(struct image *image, const function_range_vector **ranges)
 {
 	*ranges = &image->ranges;
-	if (image->ranges_loaded || !image_file(image))
+	if (image->ranges_loaded || !image_file(image) || identity_file_changed(image))
 		return NULL;
 	image->ranges_loaded = true;
 	return tolerate(function_ranges_load(image->file, &image->ranges), image->store->notes);

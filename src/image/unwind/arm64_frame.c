@@ -85,6 +85,11 @@ static void apply_addition(struct frame_state *state, uint32_t word)
 	state->link_lost |= target == LR;
 }
 
+static bool is_call(uint32_t word)
+{
+	return word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000; /* bl, blr */
+}
+
 static void apply(struct frame_state *state, uint32_t word)
 {
 	unsigned target = bits(word, 0, 5);
@@ -102,7 +107,7 @@ static void apply(struct frame_state *state, uint32_t word)
 		state->stack_pointer_lost |= target == SP && may_set_sp;
 		state->link_lost |= target == LR;
 		state->frame_pointer = target == FP ? 0 : state->frame_pointer;
-	} else if (word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000) { /* bl, blr */
+	} else if (is_call(word)) {
 		state->link_lost = true;
 	}
 }
@@ -138,23 +143,41 @@ static bool make_rule(const struct frame_state *state, struct unwind_rule *rule)
 	       (state->saved_link || !state->link_lost);
 }
 
-/* Compilers keep the frame the same on every path to an instruction, so any one path will do. */
+struct paths {
+	struct frame_state states[PENDING_LIMIT];
+	size_t count;
+};
+
+static void add_path(struct paths *paths, struct frame_state state, int32_t distance)
+{
+	state.index += distance;
+	if (paths->count < PENDING_LIMIT)
+		paths->states[paths->count++] = state;
+}
+
+/*
+ * Compilers keep the frame the same on every path to an instruction, so any one path will do. But
+ * a call may never return, so what follows one is reached that way only if there is no other.
+ */
 bool arm64_trace_frame(struct code_place place, uint64_t function_start, struct unwind_rule *rule)
 {
 	uint32_t code[REACH];
 	bool visited[REACH] = { false };
-	struct frame_state pending[PENDING_LIMIT] = { { 0 } }, at_table = { .index = -1 };
-	int32_t count =
-		(int32_t)(elf_file_read(place.file, function_start, code, sizeof(code)) / 4);
-	uint64_t goal = (place.pc - function_start) / 4;
+	struct paths branches = { .count = 1 }, returns = { 0 };
+	struct frame_state at_table = { .index = -1 };
+	size_t count = elf_file_read(place.file, function_start, code, sizeof(code)) / 4;
+	uint64_t goal = (place.pc - function_start) / 4 - place.is_return;
 
-	for (size_t waiting = 1; waiting;) {
-		struct frame_state state = pending[--waiting];
+	while (branches.count || returns.count) {
+		struct paths *next = branches.count ? &branches : &returns;
+		struct frame_state state = next->states[--next->count];
 
 		for (bool goes_on = true; goes_on; state.index++) {
-			if ((uint64_t)state.index == goal)
+			if ((uint64_t)state.index == goal) {
+				state.link_lost |= place.is_return;
 				return make_rule(&state, rule);
-			if (state.index < 0 || state.index >= count || visited[state.index])
+			}
+			if ((size_t)state.index >= count || visited[state.index])
 				break;
 			uint32_t word = code[state.index];
 			int32_t distance = branch_distance(word, &goes_on);
@@ -163,9 +186,11 @@ bool arm64_trace_frame(struct code_place place, uint64_t function_start, struct 
 			apply(&state, word);
 			if ((word & 0xfffffc1f) == 0xd61f0000 && state.frame_pointer) /* br */
 				at_table = state;
-			if (distance && waiting < PENDING_LIMIT) {
-				pending[waiting] = state;
-				pending[waiting++].index += distance;
+			if (distance)
+				add_path(&branches, state, distance);
+			if (is_call(word)) {
+				add_path(&returns, state, 1);
+				break;
 			}
 		}
 	}

@@ -2,7 +2,7 @@
 
 #include "image/dwarf/dwarf_view.h"
 #include "image/elf/plt.h"
-#include "image/image_store.h"
+#include "image/identity.h"
 #include "image/unwind/cfi_rule.h"
 #include "image/unwind/code_reader.h"
 #include "image/unwind/go_rule.h"
@@ -123,7 +123,9 @@ static struct error *choose_rule(struct image *image, uint64_t offset, bool is_r
 	if (go_rule_find(image->go, abi, address, is_return, rule))
 		return NULL;
 	TRY(cfi_rule_find(image->rules->eh_frame, abi, address, &image->rules->expressions, rule));
-	if (rule->kind != RULE_UNKNOWN || reader->special_call(place, rule))
+	/* The rest is read from the file now, and it may have been overwritten since. */
+	if (rule->kind != RULE_UNKNOWN || identity_file_changed(image) ||
+	    reader->special_call(place, rule))
 		return NULL;
 	TRY(find_in_debug_frame(image, address, rule));
 	return rule->kind == RULE_UNKNOWN ? read_from_code(image, place, rule) : NULL;
@@ -143,7 +145,7 @@ struct error *image_unwind_rule(struct image *image, uint64_t offset, bool is_re
 		return NULL;
 	if (!image->rules) {
 		TRY_ALLOC(image->rules = calloc(1, sizeof(*image->rules)));
-		if (image_file(image))
+		if (image_file(image) && !identity_file_changed(image))
 			image->rules->eh_frame = dwarf_getcfi_elf(image->file->elf);
 	}
 	if ((*rule = map_get(&image->rules->by_place, key)))
