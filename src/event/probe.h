@@ -3,9 +3,12 @@
 
 #include "event/event_list.h"
 
+#define UPROBE_PMU "/sys/bus/event_source/devices/uprobe"
+
 /*
  * Sets the type and configs for a probe on a function's entry or return. The kernel removes such a
- * probe when its descriptor is closed. The attr points into `names`.
+ * probe when its descriptor is closed. The attr points into `names`. See probe_lease.h before
+ * opening it with `inherit`.
  */
 MUST_CHECK struct error *probe_on_function(const struct host *host, const char *path,
 					   const char *function, bool on_return,
