@@ -1,0 +1,88 @@
+"""Fixtures for the end-to-end tests. SONDE names the binary to test (default: build/sonde)."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import needs
+from harness.builder import Builder
+from harness.workspace import NOBODY, Workspace
+
+DEFAULT_SONDE = Path(__file__).resolve().parents[2] / "build" / "sonde"
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    """Unlike pytest's own folders, this one is open to the user nobody."""
+    mask = os.umask(0o022)
+    with tempfile.TemporaryDirectory(prefix="sonde-e2e-") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder).resolve()
+    os.umask(mask)
+
+
+@pytest.fixture(scope="session")
+def new_workspace(scratch):
+    """For fixtures that outlive one test. Everything runs a copy of sonde, away from its build."""
+    original = Path(os.environ.get("SONDE", DEFAULT_SONDE))
+    if not original.is_file():
+        pytest.exit(f"there is no {original}: run make, or set SONDE", returncode=2)
+    sonde = Path(shutil.copy(original, scratch / "sonde"))
+    sonde.chmod(0o755)
+    return lambda uid=None: Workspace(scratch, sonde, uid)
+
+
+@pytest.fixture
+def here(new_workspace):
+    """An empty workspace of the user who runs the tests."""
+    workspace = new_workspace()
+    yield workspace
+    shutil.rmtree(workspace.path)
+
+
+@pytest.fixture
+def nobody(new_workspace):
+    """An empty workspace of a user without privileges: nobody for root, otherwise oneself."""
+    needs.kernel_hidden_from_users()
+    if os.geteuid() == 0:
+        return new_workspace(NOBODY)
+    needs.that(not needs.is_privileged(), "cannot drop capabilities without being root")
+    return new_workspace()
+
+
+@pytest.fixture(scope="session")
+def build(scratch):
+    return Builder(scratch / "programs")
+
+
+@pytest.fixture(scope="session")
+def stacks(build):
+    return build("stacks.c")
+
+
+@pytest.fixture(scope="session")
+def other_stacks(build):
+    """Another build with the same layout, in which `hot` is called `icy`."""
+    return build("stacks.c", "-Dhot=icy")
+
+
+@pytest.fixture(scope="session")
+def hot(new_workspace, stacks):
+    """`stacks hot`, recorded with no flags."""
+    return new_workspace().record(stacks, "hot", 0.3)
+
+
+@pytest.fixture(scope="session")
+def split(new_workspace, stacks):
+    """60, 30 and 10% of a second. On the CPU clock, which the processor's speed does not skew."""
+    return new_workspace().record(stacks, "split", flags=("-e", "cpu-clock"))
+
+
+@pytest.fixture(scope="session")
+def family(new_workspace, build, stacks):
+    """A shell that runs `stacks hot`, then three threads of `frames`: 0.15 s for each thread."""
+    return new_workspace().record("sh", "-c", f"{stacks} hot; {build('frames.c')} threads; true",
+                                  flags=("-e", "cpu-clock"))
