@@ -1,0 +1,133 @@
+"""The workload runs as it would without sonde, and its end is sonde's end."""
+
+import fcntl
+import os
+import pty
+import resource
+import signal
+import termios
+
+import pytest
+
+from harness import needs
+from harness.checks import HOT_STACK, assert_stacks
+from harness.process import check_sanitizers, read_until
+
+PROGRESS = " samples, "
+
+
+@pytest.fixture(autouse=True)
+def can_record():
+    needs.perf_events()
+
+
+def default_signals():
+    """The tests themselves may have been started in the background or under nohup."""
+    for number in signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, signal.SIG_DFL)
+
+
+def start_on_terminal(workspace, *arguments):
+    """Returns sonde, and the user's side of its controlling terminal."""
+    def take_terminal():
+        default_signals()
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+    outer, inner = pty.openpty()
+    sonde = workspace.start_sonde(*arguments, stdin=inner, stdout=inner, stderr=inner,
+                                  preexec_fn=take_terminal)
+    os.close(inner)
+    return sonde, open(outer, "r+b", buffering=0)
+
+
+def assert_finished_file(workspace):
+    recording = workspace.recording()
+    assert_stacks(recording.samples("--no-inline"), HOT_STACK)
+    assert recording.summary()["wall_ns"] > 0
+
+
+@pytest.mark.parametrize("script, status", [
+    ("exit 0", 0), ("exit 42", 42), ("kill -SEGV $$", 128 + signal.SIGSEGV),
+    ("kill -KILL $$", 128 + signal.SIGKILL),
+])
+def test_exit_status(here, script, status):
+    assert here.record("sh", "-c", script, status=status).stats()["EXIT"] == 1
+
+
+def test_not_found(here):
+    assert "no-such-program" in here.record("no-such-program", status=127).result.stderr
+
+
+def test_not_runnable(here):
+    (here.path / "text").write_text("not a program")
+    assert "Permission denied" in here.record("./text", status=126).result.stderr
+
+
+def test_stdio_and_arguments(here):
+    result = here.record("sh", "-c", 'cat; printf "<%s>" "$@" >&2', "sh", "-o", "", "a b",
+                         flags=("-q",), input=b"from stdin\n").result
+    assert (result.stdout, result.stderr) == ("from stdin\n", "<-o><><a b>")
+
+
+def unusual_state():
+    signal.pthread_sigmask(signal.SIG_SETMASK, {signal.SIGUSR1, signal.SIGTERM})
+    for number in signal.SIGCHLD, signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, signal.SIG_IGN)
+    for limit, soft in (resource.RLIMIT_NOFILE, 200), (resource.RLIMIT_CORE, 4096):
+        hard = resource.getrlimit(limit)[1]
+        resource.setrlimit(limit, (soft if hard < 0 else min(soft, hard), hard))
+    os.umask(0o027)
+    os.close(0)
+
+
+@pytest.mark.parametrize("prepare", [default_signals, unusual_state])
+@pytest.mark.parametrize("probe", [
+    "env", "cat /proc/self/limits", "ls /proc/self/fd",
+    "grep -E ^(SigBlk|SigIgn|Umask|Cpus_allowed|NoNewPrivs) /proc/self/status",
+], ids=["environment", "limits", "descriptors", "signals"])
+def test_inherited_state_is_the_callers(here, probe, prepare):
+    with open(os.devnull) as extra:
+        options = {"preexec_fn": prepare, "pass_fds": [extra.fileno()]}
+        direct = here.run(*probe.split(), **options).stdout
+        assert direct
+        assert here.record(*probe.split(), **options).result.stdout == direct
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP],
+                         ids=lambda number: number.name)
+def test_signal_to_sonde_finishes_the_file(here, stacks, number):
+    with here.start_sonde("record", stacks, "long", preexec_fn=default_signals) as sonde:
+        sonde.wait_for("ready")
+        sonde.send_signal(number)
+        sonde.finish(status=128 + number)
+    assert_finished_file(here)
+
+
+def test_ctrl_c_finishes_the_file(here, stacks):
+    sonde, terminal = start_on_terminal(here, "record", stacks, "long")
+    with terminal, sonde:
+        read_until(terminal.fileno(), "ready")
+        terminal.write(b"\x03")
+        screen = read_until(terminal.fileno())
+        check_sanitizers(screen)
+        sonde.finish(status=128 + signal.SIGINT)
+    assert "wrote" in screen
+    assert_finished_file(here)
+
+
+def test_progress_line_on_a_terminal(here):
+    """The workload waits for a line, which is typed only once the progress line has shown."""
+    sonde, terminal = start_on_terminal(here, "record", "head", "-n", 1)
+    with terminal, sonde:
+        screen = read_until(terminal.fileno(), PROGRESS)
+        terminal.write(b"\n")
+        screen += read_until(terminal.fileno())
+        check_sanitizers(screen)
+        sonde.finish()
+    assert "\x1b[K" in screen.rpartition(PROGRESS)[2], "the line is not erased at the end"
+
+
+def test_no_progress_line_on_a_pipe(split):
+    assert "wrote" in split.result.stderr
+    for sign in PROGRESS, "\x1b", "\r":
+        assert sign not in split.result.stderr
