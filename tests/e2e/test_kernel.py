@@ -33,13 +33,13 @@ STAND_IN_KALLSYMS = f"{TEXT_START:x} T _text\n{TEXT_START:x} T _stext\n" + "".jo
 
 @pytest.fixture(scope="module")
 def ours(new_workspace):
-    needs.kernel_samples()
+    needs.kernel_names()
     return new_workspace().record(*COPY_ZEROS)
 
 
 @pytest.fixture(scope="module")
 def stock(new_workspace):
-    needs.kernel_samples()
+    needs.kernel_names()
     return new_workspace().perf_record(*COPY_ZEROS, flags=("-g",))
 
 
@@ -112,7 +112,7 @@ def test_vmlinux_of_another_build_is_ignored(here, ours):
 
 
 def test_bpf_program_keeps_its_name_after_it_is_unloaded(here, build):
-    needs.kernel_samples()
+    needs.kernel_names()
     needs.that(needs.sysctl("net.core.bpf_jit_enable") != 0, "the kernel interprets BPF")
     program = build("bpf.c")
     trial = here.run(program, status=ANY_STATUS)

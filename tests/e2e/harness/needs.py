@@ -62,5 +62,9 @@ def kernel_hidden_from_users():
 
 def kernel_samples():
     that(paranoid_level() <= 1 or is_privileged(), "needs permission to sample the kernel")
+
+
+def kernel_names():
+    kernel_samples()
     with open("/proc/kallsyms") as symbols:
         that(any(int(line.split()[0], 16) for line in symbols), "kernel addresses are hidden")

@@ -70,7 +70,7 @@ class Workspace:
 
     def perf_record(self, *workload, flags=(), name="stock.data", cache=False):
         """Such a file holds no names, so reading it always takes the files on disk."""
-        needs.perf_events()
+        needs.kernel_samples()  # perf refuses to record stacks with less
         flags = ("-F", 999, "--no-bpf-event", *flags, *(() if cache else ("--no-buildid-cache",)))
         return self.recording(name, self.perf("record", "-o", name, *flags, "--", *workload))
 
