@@ -103,7 +103,7 @@ def test_go_names_include_the_collector(recorded, name):
     assert int(recording.result.stdout.split()[-1]) > 0
     for sample in containing(samples, "main.grow"):
         assert sample.truncated or "main.churn" in sample.names
-    assert any("runtime.gcBgMarkWorker" in sample.names for sample in samples)
+    assert any(name.startswith("runtime.gcDrain") for sample in samples for name in sample.names)
 
 
 def test_xz_works_on_several_threads_in_its_library(recorded):

@@ -44,6 +44,9 @@ def test_same_stacks(recording, program):
     assert len(ours) == len(theirs)
     assert len(containing(ours, "hot")) > len(ours) / 2
     for our, their in zip(ours, theirs):
+        # Within an exec the user frames are of a program that is gone. perf still places them.
+        if any("execve" in frame.name for frame in our.frames if frame.in_kernel):
+            continue
         if recording.mode != "dwarf":
             assert stack(our) == stack(their)
         elif our.names[0] == "hot" and not our.truncated:
