@@ -30,6 +30,7 @@ endif()
 
 find_package(Threads REQUIRED)
 set(dependencies Threads::Threads ${CMAKE_DL_LIBS} m)
+set(shared_dependencies ${dependencies})
 foreach(name dw elf iberty zstd lzma deflate z)
   set(candidates ${name})
   if(SONDE_STATIC_DEPS)
@@ -40,14 +41,29 @@ foreach(name dw elf iberty zstd lzma deflate z)
     message(FATAL_ERROR "lib${name} is missing: run 'make deps'")
   endif()
   list(APPEND dependencies ${library_${name}})
+  list(APPEND shared_dependencies ${name})
 endforeach()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(libsonde STATIC ${library_sources})
+list(FILTER library_sources EXCLUDE REGEX "/src/(api|cli)/[^/]*$")
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+add_library(api OBJECT ${api_sources})
+target_include_directories(api PRIVATE src include)
+add_library(libsonde STATIC ${library_sources} $<TARGET_OBJECTS:api>)
 set_target_properties(libsonde PROPERTIES OUTPUT_NAME sonde)
 target_include_directories(libsonde PUBLIC src include)
 target_link_libraries(libsonde PUBLIC ${dependencies})
+
+# Takes from the archive only what the public functions need. Its dependencies are shared too,
+# because their archives are not all position-independent.
+set(version_script ${PROJECT_SOURCE_DIR}/src/api/libsonde.map)
+add_library(libsonde_shared SHARED $<TARGET_OBJECTS:api>)
+add_dependencies(libsonde_shared libsonde)
+set_target_properties(libsonde_shared PROPERTIES OUTPUT_NAME sonde VERSION ${PROJECT_VERSION}
+                      SOVERSION 0 LINK_DEPENDS "${version_script};$<TARGET_FILE:libsonde>")
+target_link_libraries(libsonde_shared PRIVATE $<TARGET_FILE:libsonde> ${shared_dependencies})
+target_link_options(libsonde_shared PRIVATE "LINKER:--version-script=${version_script}"
+                    LINKER:--as-needed,--gc-sections,--no-undefined,-z,now)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sonde ${cli_sources})
