@@ -5,8 +5,8 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 
-static const struct command *const commands[] = { &record_command, &report_command,
-						  &script_command };
+static const struct command *const commands[] = { &record_command, &report_command, &script_command,
+						  &doctor_command };
 
 /* Or a file that we open would take a closed stream's number, and get its text. */
 static void reserve_standard_descriptors(void)

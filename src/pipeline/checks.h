@@ -1,0 +1,38 @@
+/* The single checks of a checkup, and what they share. */
+#pragma once
+
+#include "base/buffer.h"
+#include "host/permissions.h"
+#include "pipeline/checkup.h"
+
+#define PMU_FOLDER "/sys/bus/event_source/devices"
+
+struct check {
+	const struct host *host;
+	struct permissions permissions;
+	bool virtual_machine; /* set by check_virtualization, which comes before its users */
+	struct buffer detail, fix;
+};
+
+typedef enum verdict check_function(struct check *check);
+
+check_function check_kernel, check_processor, check_virtualization, check_container, check_user,
+	check_seccomp;
+check_function check_own_programs, check_kernel_code, check_kernel_symbols, check_attaching,
+	check_system_wide, check_locked_memory, check_tracepoints, check_uprobes;
+check_function check_counters, check_counter_sampling, check_precise_sampling, check_user_reads,
+	check_intel_pt, check_watchpoints;
+
+/* A disabled event for user code, which needs the least privilege. */
+struct perf_event_attr check_attr(uint32_t type, uint64_t config);
+/* Opens an event and closes it again. Returns 0 or the errno value. */
+int check_try(const struct check *check, struct perf_event_attr attr, int pid, int cpu);
+/* Gives the verdict no, with a fix that may be NULL. */
+enum verdict check_lacks(struct check *check, const char *detail, const char *fix);
+/* The same, with an error that it consumes. */
+enum verdict check_lacks_because(struct check *check, const char *detail, struct error *error);
+/* The same, for an errno value from an open that is allowed at `needed_paranoid`. */
+enum verdict check_failed(struct check *check, int number, int needed_paranoid);
+bool check_exists(const struct check *check, const char *path);
+/* In this process's own user namespace, which may not be enough. */
+bool check_has_capability(const struct check *check, unsigned capability);
