@@ -1,15 +1,15 @@
 /* The events that the kernel names the same on every machine. */
 #pragma once
 
-#include <linux/perf_event.h>
-
-#include "base/arena.h"
+#include "event/event_list.h"
 
 struct generic_event {
 	const char *name;
 	const char *alias; /* or NULL */
+	enum tool_event tool;
 	uint32_t type;
 	uint64_t config;
+	const char *description;
 };
 
 /* Counts from 0; NULL after the last. */
@@ -17,3 +17,5 @@ const struct generic_event *generic_event_at(size_t index);
 const struct generic_event *generic_event_named(const char *name);
 /* A name for an attr that came without one. NULL when memory runs out. */
 const char *generic_name_of(const struct perf_event_attr *attr, struct arena *arena);
+/* Whether the name is a raw code such as r1a8. */
+bool generic_raw_code(const char *name, uint64_t *code);

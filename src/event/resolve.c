@@ -1,0 +1,246 @@
+/* Decides what kind of event a name is. The cheapest places are searched first. */
+#include "event/cache.h"
+#include "event/generic.h"
+#include "event/parser.h"
+#include "event/pmu.h"
+#include "event/vendor.h"
+
+static size_t event_count(const struct parser *parser)
+{
+	return parser->list->events.count;
+}
+
+/* Adds one event, or on a hybrid machine one for each core type. */
+static struct error *add_portable(struct parser *parser, struct piece name,
+				  const struct generic_event *kind)
+{
+	AUTO_VECTOR string_vector pmus = { 0 };
+	struct arena *names = &parser->list->names;
+	size_t first = event_count(parser);
+
+	if (kind->type != PERF_TYPE_SOFTWARE)
+		TRY(pmu_core_types(parser->host, names, &pmus));
+	for (size_t i = 0; i < MAX(pmus.count, 1); i++) {
+		struct event *event;
+
+		TRY(parser_add(parser, name.position, first, &event));
+		TRY_ALLOC(event->base = arena_strdup(names, kind->name));
+		event->tool = kind->tool;
+		event->unit = kind->tool ? "ns" : "";
+		event->attr.config = kind->config;
+		if (i < pmus.count)
+			TRY(parser_blame(parser, name.position,
+					 pmu_place(parser->host, pmus.items[i], names, event)));
+		/* A raw code needs all 64 bits, and goes by the PMU's own type. */
+		if (event->pmu && kind->type == PERF_TYPE_RAW)
+			continue;
+		event->attr.config |= (uint64_t)event->attr.type << 32;
+		event->attr.type = kind->type;
+	}
+	return NULL;
+}
+
+static struct error *try_portable(struct parser *parser, struct piece name)
+{
+	const struct generic_event *generic = generic_event_named(name.text);
+	struct generic_event other = { .name = name.text, .type = PERF_TYPE_RAW };
+	struct cache_event cache;
+
+	if (generic)
+		return add_portable(parser, name, generic);
+	if (cache_event_named(name.text, &cache))
+		other = (struct generic_event){ .name = cache.name,
+						.type = PERF_TYPE_HW_CACHE,
+						.config = cache.config };
+	else if (!generic_raw_code(name.text, &other.config))
+		return NULL;
+	return add_portable(parser, name, &other);
+}
+
+static struct error *add_on_pmus(struct parser *parser, size_t position, const string_vector *pmus,
+				 const term_vector *terms)
+{
+	struct arena *names = &parser->list->names;
+	size_t first = event_count(parser);
+
+	vector_for_each (pmu, pmus) {
+		const char *name = arena_strdup(names, *pmu);
+		struct event *event;
+
+		TRY_ALLOC(name);
+		TRY(parser_add(parser, position, first, &event));
+		TRY(parser_blame(parser, position, pmu_place(parser->host, name, names, event)));
+		TRY(terms_apply(parser, terms, event));
+	}
+	return NULL;
+}
+
+static struct error *try_pmu(struct parser *parser, struct piece name, const term_vector *terms)
+{
+	AUTO_VECTOR string_vector pmus = { 0 };
+
+	TRY(pmu_names_matching(parser->host, name.text, &parser->scratch, &pmus));
+	return add_on_pmus(parser, name.position, &pmus, terms);
+}
+
+/* An alias without a PMU stands for that alias on every PMU that has it. */
+static struct error *try_alias(struct parser *parser, struct piece name, const term_vector *given)
+{
+	AUTO_VECTOR string_vector all = { 0 };
+	AUTO_VECTOR string_vector pmus = { 0 };
+	AUTO_VECTOR term_vector terms = { 0 };
+	AUTO_BUFFER struct buffer storage = { 0 };
+
+	TRY(pmu_names(parser->host, &parser->scratch, &all));
+	vector_for_each (pmu, &all)
+		if (pmu_alias_terms(parser->host, *pmu, name.text, &storage))
+			TRY_ALLOC(vector_push(&pmus, *pmu));
+	TRY_ALLOC(vector_push(&terms, (struct term){ .name = name }));
+	for (size_t i = 0; given && i < given->count; i++)
+		TRY_ALLOC(vector_push(&terms, given->items[i]));
+	return add_on_pmus(parser, name.position, &pmus, &terms);
+}
+
+/* libpfm gives only a type, but an uncore box or a core type also has its CPUs. */
+static struct error *place_by_type(struct parser *parser, struct event *event)
+{
+	AUTO_VECTOR string_vector pmus = { 0 };
+
+	TRY(pmu_names(parser->host, &parser->list->names, &pmus));
+	vector_for_each (pmu, &pmus) {
+		struct event placed = *event;
+
+		if (succeeded(pmu_place(parser->host, *pmu, &parser->list->names, &placed)) &&
+		    placed.attr.type == event->attr.type) {
+			*event = placed;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static struct error *try_vendor(struct parser *parser, struct piece name, size_t *length)
+{
+	const char *last = strrchr(name.text, ':');
+	struct event *event;
+	size_t fault = 0;
+
+	if (!parser->vendor)
+		parser->vendor = vendor_create();
+	if (!parser->vendor || !vendor_knows(parser->vendor, name.text))
+		return NULL;
+	/* Some unit masks are spelled like modifiers: the cache states S and I. */
+	if (last && modifiers_are_valid(last + 1) &&
+	    !vendor_has_mask(parser->vendor, name.text, last + 1))
+		TRY(parser_cut(parser, name, (size_t)(last - name.text), &name));
+	*length = strlen(name.text);
+	TRY(parser_add(parser, name.position, event_count(parser), &event));
+	struct error *error = vendor_encode(parser->vendor, name.text, event, &fault);
+
+	return error ? parser_blame(parser, name.position + fault, error)
+		     : place_by_type(parser, event);
+}
+
+static struct error *add_portable_names(struct parser *parser, string_vector *valid)
+{
+	const struct generic_event *generic;
+	struct cache_event cache;
+
+	for (size_t i = 0; (generic = generic_event_at(i)); i++)
+		TRY_ALLOC(vector_push(valid, generic->name) &&
+			  vector_push(valid, generic->alias ?: generic->name));
+	for (size_t i = 0; cache_event_at(i, &cache); i++) {
+		const char *name = arena_strdup(&parser->scratch, cache.name);
+
+		TRY_ALLOC(name && vector_push(valid, name));
+	}
+	return NULL;
+}
+
+static struct error *add_pmu_spellings(struct parser *parser, const char *pmu, string_vector *valid)
+{
+	const char *family = arena_copy(&parser->scratch, pmu, pmu_family_length(pmu));
+
+	TRY_ALLOC(family && vector_push(valid, family) && vector_push(valid, pmu));
+	if (text_starts_with(family, "uncore_"))
+		TRY_ALLOC(vector_push(valid, family + strlen("uncore_")));
+	return NULL;
+}
+
+static struct error *fail_unknown(struct parser *parser, struct piece name, bool has_terms)
+{
+	AUTO_VECTOR string_vector pmus = { 0 };
+	AUTO_VECTOR string_vector valid = { 0 };
+
+	TRY(pmu_names(parser->host, &parser->scratch, &pmus));
+	for (size_t i = 0; has_terms && i < pmus.count; i++)
+		TRY(add_pmu_spellings(parser, pmus.items[i], &valid));
+	TRY(add_portable_names(parser, &valid));
+	vector_for_each (pmu, &pmus)
+		TRY(pmu_alias_names(parser->host, *pmu, &parser->scratch, &valid));
+	if (parser->vendor)
+		TRY(vendor_event_names(parser->vendor, &valid));
+	return parser_fail_unknown(parser, has_terms ? "PMU or event" : "event", name, &valid,
+				   parser->vendor ? "'sonde list' shows those of this machine"
+						  : VENDOR_MISSING);
+}
+
+/* What is left: tracepoints and vendor names, which can both be written a:b. */
+static struct error *resolve_foreign(struct parser *parser, struct piece name, bool has_terms,
+				     size_t *length)
+{
+	AUTO_DESTROY(error) struct error *no_tracefs = NULL;
+	size_t start = event_count(parser), word = strcspn(name.text, ":.");
+	const char *after = name.text + word;
+	bool has_pmu = text_starts_with(after, "::");
+	bool like_tracepoint = *after == ':' && !has_pmu && !modifiers_are_valid(after + 1);
+
+	if (like_tracepoint)
+		no_tracefs = resolve_tracepoints(parser, name, length);
+	if (event_count(parser) > start)
+		return TAKE(no_tracefs);
+	TRY(try_vendor(parser, name, length));
+	if (event_count(parser) > start)
+		return NULL;
+	if (like_tracepoint)
+		return no_tracefs ? TAKE(no_tracefs) : resolve_fail_tracepoint(parser, name);
+	if (has_pmu && parser->vendor && vendor_has_pmu(parser->vendor, name.text, word))
+		name = piece_from(name, word + 2);
+	else if (has_pmu && parser->vendor)
+		return parser_fail(
+			parser, name.position,
+			"libpfm finds no PMU '%.*s' here; 'sonde list vendor' shows what it knows",
+			(int)word, name.text);
+	TRY(parser_cut(parser, name, strcspn(name.text, parser->vendor ? ":." : ":"), &name));
+	return fail_unknown(parser, name, has_terms);
+}
+
+struct error *resolve_name(struct parser *parser, struct piece name, const term_vector *terms,
+			   size_t *length)
+{
+	size_t start = event_count(parser);
+	struct piece word;
+
+	*length = strcspn(name.text, ":");
+	TRY(parser_cut(parser, name, *length, &word));
+	TRY(try_portable(parser, word));
+	if (event_count(parser) == start) {
+		if (terms && !name.text[*length])
+			TRY(try_pmu(parser, word, terms));
+		if (event_count(parser) == start)
+			TRY(try_alias(parser, word, terms));
+		if (event_count(parser) > start)
+			return NULL;
+		TRY(resolve_foreign(parser, name, terms != NULL, length));
+	}
+	for (size_t i = start; terms && i < event_count(parser); i++) {
+		struct event *event = &parser->list->events.items[i];
+		const char *pmu = TAKE(event->pmu);
+
+		/* The name has chosen the event, so the PMU's fields and aliases are not on offer.
+		 */
+		TRY(terms_apply(parser, terms, event));
+		event->pmu = pmu;
+	}
+	return NULL;
+}

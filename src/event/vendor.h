@@ -1,0 +1,32 @@
+/* The names in CPU vendors' manuals, through libpfm4. It is loaded only when one is needed. */
+#pragma once
+
+#include "event/event_list.h"
+
+#define VENDOR_MISSING "vendors' event names need libpfm.so.4: install libpfm4 (libpfm on Fedora)"
+
+struct vendor;
+
+/* Its texts last as long as the vendor. */
+struct vendor_event {
+	const char *pmu, *name, *description;
+	const char *mask, *mask_description; /* or NULL */
+};
+
+typedef VECTOR(struct vendor_event) vendor_event_vector;
+
+/* NULL if the library cannot be loaded. Its state is global, so have one at a time. */
+struct vendor *vendor_create(void);
+void vendor_destroy(struct vendor *vendor);
+DEFINE_AUTO_DESTROY(vendor)
+
+/* These two look only at the event in `name`, and not at its masks. */
+bool vendor_knows(const struct vendor *vendor, const char *name);
+bool vendor_has_mask(const struct vendor *vendor, const char *name, const char *mask);
+bool vendor_has_pmu(const struct vendor *vendor, const char *name, size_t length);
+/* Sets the type and configs of an event that it knows, or else the offset of the fault. */
+MUST_CHECK struct error *vendor_encode(const struct vendor *vendor, const char *name,
+				       struct event *event, size_t *fault);
+/* One for each unit mask of each event of this machine, or for the event if it has none. */
+MUST_CHECK struct error *vendor_events(const struct vendor *vendor, vendor_event_vector *events);
+MUST_CHECK struct error *vendor_event_names(const struct vendor *vendor, string_vector *names);
