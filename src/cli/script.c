@@ -1,6 +1,7 @@
 #include "view/script.h"
 
 #include "cli/analysis.h"
+#include "format/tracing_record.h"
 #include "view/recording_text.h"
 
 struct settings {
@@ -19,7 +20,7 @@ static struct error *parse_fields(void *field, const char *value, UNUSED struct 
 static const struct option options[] = {
 	{ 'F', "fields", "FIELDS",
 	  "print these, or with + and - change the defaults: comm, pid, tid, cpu, misc, time, "
-	  "period, event, addr, ip, sym, symoff, dso, srcline",
+	  "period, event, trace, addr, ip, sym, symoff, dso, srcline",
 	  parse_fields, FIELD(script.fields) },
 	{ 0, "ns", NULL, "print times in nanoseconds", parse_true, FIELD(script.nanoseconds) },
 	{ 'G', "hide-call-graph", NULL, "print one line for each sample, without its stack",
@@ -38,6 +39,7 @@ static struct error *script(void *opaque, struct replay *replay, struct output *
 {
 	const struct settings *settings = opaque;
 
+	TRY(tolerate(tracing_record_load(replay->path, &replay->recording), replay->notes));
 	if (settings->header || settings->header_only)
 		recording_text_add_header(&output->text, &replay->recording);
 	if (settings->header_only)

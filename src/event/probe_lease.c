@@ -16,7 +16,7 @@
 #include "event/probe.h"
 #include "host/tracefs.h"
 
-#define GROUP "sonde_%" PRIx64
+#define GROUP PROBE_SYSTEM_PREFIX "%" PRIx64
 
 enum { CHANNEL_FD, CONTROL_FD, FIRST_OTHER_FD };
 /* The kernel may close a killed process's events well after its channel. */

@@ -9,6 +9,8 @@
 #include "base/vector.h"
 #include "host/host.h"
 
+#define PROBE_SYSTEM_PREFIX "sonde_"
+
 struct probe_lease {
 	uint64_t config, path, offset; /* as the attr had them */
 	uint64_t id;

@@ -4,6 +4,7 @@
 
 #include "format/own_section.h"
 #include "format/record_encode.h"
+#include "format/tracing_data.h"
 
 enum { STRING_ALIGNMENT = 64, BUILD_ID_FIELD_SIZE = 24, BUILD_ID_HAS_SIZE = 1 << 15 };
 
@@ -22,6 +23,16 @@ static void encode_string(const char *text, struct buffer *section)
 	buffer_add_u32(section, (uint32_t)size);
 	buffer_add(section, text, length);
 	buffer_fill(section, 0, size - length);
+}
+
+static struct error *decode_tracing_data(struct cursor *section, struct recording *recording)
+{
+	return tracing_data_adopt(cursor_bytes(section, section->left), recording);
+}
+
+static void encode_tracing_data(const struct recording *recording, struct buffer *section)
+{
+	buffer_add(section, recording->tracing_data.data, recording->tracing_data.size);
 }
 
 static struct error *decode_build_ids(struct cursor *section, struct recording *recording)
@@ -181,6 +192,7 @@ static const struct codec {
 	void (*encode)(const struct recording *recording, struct buffer *section);
 	size_t string_field;
 } codecs[FEATURE_COUNT] = {
+	[FEATURE_TRACING_DATA] = { decode_tracing_data, encode_tracing_data, 0 },
 	[FEATURE_BUILD_ID] = { decode_build_ids, encode_build_ids, 0 },
 	[FEATURE_HOSTNAME] = { .string_field = offsetof(struct recording, hostname) },
 	[FEATURE_OS_RELEASE] = { .string_field = offsetof(struct recording, os_release) },

@@ -27,13 +27,16 @@ enum {
 /* Records that the recording tool writes, not the kernel. They have no sample id. */
 enum {
 	RECORD_FIRST_OF_TOOL = 64,
+	RECORD_TRACING_DATA = 66,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE = 71,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
+	RECORD_SIMPLEPERF_TRACING_DATA = 32777,
 };
 
 enum feature {
+	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OS_RELEASE = 4,

@@ -39,6 +39,14 @@ enum stack_mode recording_stack_mode(const struct recording *recording,
 	return unwound ? STACKS_UNWIND : STACKS_FRAME_POINTER;
 }
 
+bool recording_has_tracepoints(const struct recording *recording)
+{
+	vector_for_each (event, &recording->events.list)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+			return true;
+	return false;
+}
+
 const char *stack_mode_name(enum stack_mode mode)
 {
 	static const char *const names[] = {

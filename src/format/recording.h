@@ -63,6 +63,7 @@ struct recording {
 	string_vector command_line;
 	uint64_t first_sample_time, last_sample_time;
 	VECTOR(struct file_build_id) build_ids;
+	struct bytes tracing_data; /* in `strings`; see tracing_data.h */
 	struct run_facts run;
 	VECTOR(struct saved_image) images;
 	/* Of the file, when it is being read. */
@@ -75,5 +76,6 @@ void recording_deinit(struct recording *recording);
 enum arch recording_arch(const struct recording *recording);
 enum stack_mode recording_stack_mode(const struct recording *recording,
 				     const struct recorded_event *event);
+bool recording_has_tracepoints(const struct recording *recording);
 /* As --call-graph takes it. */
 const char *stack_mode_name(enum stack_mode mode);

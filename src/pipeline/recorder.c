@@ -2,6 +2,7 @@
 
 #include "capture/drain.h"
 #include "capture/existing.h"
+#include "event/tracepoint_formats.h"
 #include "format/writer.h"
 #include "host/describe.h"
 #include "image/image_saver.h"
@@ -79,6 +80,7 @@ static struct error *describe(struct recorder *recorder)
 		.stack_size = recorder->capture.events.list.items[0]->attr.sample_stack_user,
 		.kernel_hidden = recorder->capture.kernel_hidden,
 	};
+	TRY(tolerate(tracepoint_formats_record(recorder->host, recording), recorder->notes));
 	return host_describe(recorder->host, recording);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "view/trace_text.h"
 
 enum { COMM_WIDTH = 16, ADDRESS_WIDTH = 16 };
 
@@ -23,6 +24,7 @@ struct printer {
 	uint64_t fields; /* of the current sample */
 	size_t event_width;
 	VECTOR(struct frame_text) frame_texts;
+	struct trace_text trace;
 	struct arena arena;
 };
 
@@ -30,6 +32,7 @@ static void printer_deinit(struct printer *printer)
 {
 	vector_deinit(&printer->fields_by_event);
 	vector_deinit(&printer->frame_texts);
+	trace_text_deinit(&printer->trace);
 	arena_deinit(&printer->arena);
 }
 
@@ -223,6 +226,12 @@ static struct error *add_sample(struct printer *printer, const struct tracked_sa
 	size_t depth = MIN(sample->stack.count, printer->options->max_stack ?: SIZE_MAX);
 
 	add_heading(printer, sample, with_stack);
+	if (shows(printer, FIELD_TRACE) &&
+	    !trace_text_add(&printer->trace, sample->event->attr.config, sample->raw.raw,
+			    printer->text))
+		notes_add(printer->replay->notes,
+			  "the recording lacks the format of %s, so its fields are not shown",
+			  sample->event->name);
 	if (shows(printer, FIELD_ADDR))
 		TRY(add_address(printer, sample->raw.address, sample->data));
 	if (with_stack) {
@@ -237,6 +246,21 @@ static struct error *add_sample(struct printer *printer, const struct tracked_sa
 	return NULL;
 }
 
+static const char *name_kernel_address(void *opaque, uint64_t *address)
+{
+	struct replay *replay = opaque;
+	struct frame_scope scope = { &replay->tracker.machine, NULL, PERF_RECORD_MISC_KERNEL };
+	struct resolved_frame resolved;
+	uint32_t id;
+
+	if (!succeeded(frame_table_add_code(&replay->tracker.frames, scope, *address, &id)) ||
+	    !succeeded(symbolizer_resolve(&replay->symbolizer, id, DETAIL_FUNCTION, &resolved)) ||
+	    resolved_function(&resolved)->is_unnamed)
+		return NULL;
+	*address -= resolved.into_function;
+	return resolved_function(&resolved)->name;
+}
+
 struct error *script_write(struct output *output, struct replay *replay,
 			   const struct filter *filter, const struct script_options *options)
 {
@@ -245,11 +269,14 @@ struct error *script_write(struct output *output, struct replay *replay,
 	bool any = false;
 
 	TRY(script_fields_check(&options->fields, &replay->recording.events));
+	TRY(trace_text_init(&printer.trace, replay->recording.tracing_data, name_kernel_address,
+			    replay));
 	replay->tracker.skips_stacks = options->hide_stacks;
 	vector_for_each (event, &replay->recording.events.list) {
 		printer.event_width = MAX(printer.event_width, strlen((*event)->name));
 		TRY_ALLOC(vector_push(&printer.fields_by_event,
-				      script_fields_of(&options->fields, &(*event)->attr)));
+				      script_fields_of(&options->fields, &(*event)->attr,
+						       !options->hide_stacks)));
 	}
 	while (output_continue(output)) {
 		const struct tracked_sample *sample;

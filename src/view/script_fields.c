@@ -16,6 +16,7 @@ static const struct {
 	[FIELD_TIME] = { "time", true, PERF_SAMPLE_TIME, "-T" },
 	[FIELD_PERIOD] = { "period", true, 0, NULL },
 	[FIELD_EVENT] = { "event", true, 0, NULL },
+	[FIELD_TRACE] = { "trace", true, PERF_SAMPLE_RAW, "a tracepoint in -e" },
 	[FIELD_ADDR] = { "addr", false, PERF_SAMPLE_ADDR, "-d" },
 	[FIELD_IP] = { "ip", true, PERF_SAMPLE_IP, NULL },
 	[FIELD_SYM] = { "sym", true, 0, NULL },
@@ -90,17 +91,31 @@ struct error *script_fields_parse(struct script_fields *fields, const char *text
 	return NULL;
 }
 
-uint64_t script_fields_of(const struct script_fields *fields, const struct perf_event_attr *attr)
+/* A tracepoint's place in the code is always the same, and tells something only with a stack. */
+static uint64_t defaults_left_out(const struct perf_event_attr *attr, bool with_stacks)
+{
+	if (attr->type != PERF_TYPE_TRACEPOINT)
+		return 0;
+	if (with_stacks && attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		return BIT(FIELD_PERIOD);
+	return BIT(FIELD_PERIOD) | BIT(FIELD_IP) | BIT(FIELD_SYM) | BIT(FIELD_SYMOFF) |
+	       BIT(FIELD_DSO);
+}
+
+uint64_t script_fields_of(const struct script_fields *fields, const struct perf_event_attr *attr,
+			  bool with_stacks)
 {
 	struct field_choice choice = fields->by_class[class_of(attr)];
 	uint64_t chosen = choice.added;
 
 	for (size_t field = 0; field < FIELD_COUNT; field++) {
 		if (descriptions[field].by_default && !choice.replaces_defaults)
-			chosen |= BIT(field);
+			chosen |= BIT(field) & ~defaults_left_out(attr, with_stacks);
 		if (descriptions[field].needs & ~attr->sample_type)
 			chosen &= ~BIT(field);
 	}
+	if (attr->type != PERF_TYPE_TRACEPOINT)
+		chosen &= ~BIT(FIELD_TRACE);
 	return chosen & ~choice.removed;
 }
 
@@ -111,7 +126,7 @@ struct error *script_fields_check(const struct script_fields *fields,
 
 	vector_for_each (event, &events->list) {
 		asked |= fields->by_class[class_of(&(*event)->attr)].added;
-		available |= script_fields_of(fields, &(*event)->attr);
+		available |= script_fields_of(fields, &(*event)->attr, true);
 	}
 	for (size_t field = 0; field < FIELD_COUNT; field++)
 		if (asked & ~available & BIT(field))

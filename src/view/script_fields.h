@@ -13,6 +13,7 @@ enum script_field {
 	FIELD_TIME,
 	FIELD_PERIOD,
 	FIELD_EVENT,
+	FIELD_TRACE,
 	FIELD_ADDR,
 	FIELD_IP,
 	FIELD_SYM,
@@ -44,4 +45,6 @@ MUST_CHECK struct error *script_fields_parse(struct script_fields *fields, const
 /* Fails if a field was asked for that no event of the set has. */
 MUST_CHECK struct error *script_fields_check(const struct script_fields *fields,
 					     const struct event_set *events);
-uint64_t script_fields_of(const struct script_fields *fields, const struct perf_event_attr *attr);
+/* `with_stacks` says whether stacks are shown for the events that have them. */
+uint64_t script_fields_of(const struct script_fields *fields, const struct perf_event_attr *attr,
+			  bool with_stacks);
