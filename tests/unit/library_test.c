@@ -181,6 +181,26 @@ TEST(multiplexed_counts_are_scaled)
 	sonde_counters_close(counters);
 }
 
+TEST(core_types_are_summed_before_scaling)
+{
+	struct fake_host *fake = *state;
+
+	scratch_write_text(&fake->scratch, "sys/bus/event_source/devices/cpu_core/type", "4");
+	scratch_write_text(&fake->scratch, "sys/bus/event_source/devices/cpu_core/cpus", "0");
+	scratch_write_text(&fake->scratch, "sys/bus/event_source/devices/cpu_atom/type", "10");
+	scratch_write_text(&fake->scratch, "sys/bus/event_source/devices/cpu_atom/cpus", "2");
+	struct sonde_counters *counters = open_on(fake, "cycles,page-faults", 3);
+
+	run_region(counters,
+		   (struct counter_state[]){ { 900, 100, 30 }, { 70, 100, 70 }, { 4, 100, 100 } },
+		   3);
+	assert_int_equal(sonde_counters_length(counters), 2);
+	assert_int_equal(total(counters, 0).value, 970);
+	assert_true(total(counters, 0).running_share == 1);
+	assert_int_equal(total(counters, 1).value, 4);
+	sonde_counters_close(counters);
+}
+
 TEST(what_cannot_be_counted_says_why)
 {
 	struct fake_host *fake = *state;
@@ -247,6 +267,7 @@ int main(void)
 		cmocka_unit_test(the_page_is_used_only_when_it_allows),
 		FAKE_HOST_TEST(regions_add_up_until_a_reset),
 		FAKE_HOST_TEST(multiplexed_counts_are_scaled),
+		FAKE_HOST_TEST(core_types_are_summed_before_scaling),
 		FAKE_HOST_TEST(what_cannot_be_counted_says_why),
 		FAKE_HOST_TEST(only_the_callers_size_is_written),
 		FAKE_HOST_TEST(misuse_is_an_error),
