@@ -1,9 +1,9 @@
 #include "capture/user_read.h"
 
-#include <glob.h>
 #include <stdatomic.h>
 
 #include "base/text.h"
+#include "event/pmu.h"
 
 #if defined(__x86_64__)
 
@@ -70,14 +70,14 @@ static void request_from(const struct host *host, const char *pmu, struct perf_e
 {
 	static const char field[] = "config1:";
 	AUTO_BUFFER struct buffer storage = { 0 };
-	const char *text = host_read(host, &storage, "%s/type", pmu);
+	const char *text = host_read(host, &storage, "/sys/bus/event_source/devices/%s/type", pmu);
 	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
 		       attr->type == PERF_TYPE_RAW;
 	uint64_t type, bit;
 
 	if (!generic && !(text && text_to_u64(text, &type) && type == attr->type))
 		return;
-	text = host_read(host, &storage, "%s/format/rdpmc", pmu);
+	text = pmu_field_format(host, pmu, "rdpmc", &storage);
 	if (text && text_starts_with(text, field) && text_to_u64(text + strlen(field), &bit) &&
 	    bit < 64)
 		attr->config1 |= BIT(bit);
@@ -85,17 +85,15 @@ static void request_from(const struct host *host, const char *pmu, struct perf_e
 
 void user_read_request(const struct host *host, struct perf_event_attr *attr)
 {
-	struct host_path pattern = host_path(host, "/sys/bus/event_source/devices/*/cpus");
-	glob_t found;
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	AUTO_VECTOR string_vector pmus = { 0 };
 
 	if (host_read_number(host, "/proc/sys/kernel/perf_user_access", 0) != 1 ||
-	    glob(pattern.text, 0, NULL, &found))
+	    !succeeded(pmu_names(host, &arena, &pmus)))
 		return;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		*strrchr(found.gl_pathv[i], '/') = '\0';
-		request_from(host, found.gl_pathv[i] + strlen(host->root), attr);
-	}
-	globfree(&found);
+	vector_for_each (pmu, &pmus)
+		if (pmu_is_core(host, *pmu))
+			request_from(host, *pmu, attr);
 }
 
 /* Without the clock, the page's times are stale, and multiplexing would be scaled wrongly. */

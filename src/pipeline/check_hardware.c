@@ -1,9 +1,9 @@
 /* The checks whose answer depends mostly on the processor, and on what a hypervisor passes on. */
 #include <errno.h>
-#include <glob.h>
 #include <linux/hw_breakpoint.h>
 
 #include "capture/user_read.h"
+#include "event/pmu.h"
 #include "pipeline/checks.h"
 
 static struct perf_event_attr cycles_attr(uint64_t period)
@@ -22,25 +22,26 @@ static enum verdict lacks_counters(struct check *check, int number)
 	return check_lacks(check, "needs hardware counters", NULL);
 }
 
-/* A core PMU is called "cpu", or lists its CPUs in a file of this name. */
 static void add_core_pmus(struct check *check)
 {
 	AUTO_BUFFER struct buffer storage = { 0 };
-	glob_t found = { 0 };
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	AUTO_VECTOR string_vector pmus = { 0 };
+	size_t count = 0;
 
-	glob(host_path(check->host, PMU_FOLDER "/*/cpus").text, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		*strrchr(found.gl_pathv[i], '/') = '\0';
-	for (size_t i = 0; i < MAX(found.gl_pathc, 1U); i++) {
-		const char *name = found.gl_pathc ? strrchr(found.gl_pathv[i], '/') + 1 : "cpu";
+	error_destroy(pmu_names(check->host, &arena, &pmus));
+	vector_for_each (pmu, &pmus) {
+		if (!pmu_is_core(check->host, *pmu))
+			continue;
 		const char *model =
-			host_read(check->host, &storage, PMU_FOLDER "/%s/caps/pmu_name", name);
+			host_read(check->host, &storage, PMU_FOLDER "/%s/caps/pmu_name", *pmu);
 
-		buffer_printf(&check->detail, "%s%s", i ? " and " : "PMU ", name);
+		buffer_printf(&check->detail, "%s%s", count++ ? " and " : "PMU ", *pmu);
 		if (model)
 			buffer_printf(&check->detail, " (%s)", model);
 	}
-	globfree(&found);
+	if (!count)
+		buffer_add_string(&check->detail, "a PMU that sysfs does not show");
 }
 
 /* Some hypervisors offer counters that stay at zero, so opening one proves nothing. */
