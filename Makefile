@@ -9,7 +9,7 @@ define build
 	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 endef
 
-.PHONY: all deps demo test sanitized arm64 bench format clean
+.PHONY: all deps demo test test-pmu sanitized arm64 bench format clean
 
 all:
 	$(call build,build,)
@@ -25,6 +25,11 @@ test:
 	@tools/deps build test
 	@$(MAKE) --no-print-directory all sanitized arm64 CMAKE_FLAGS=-DSONDE_WERROR=ON
 	@tools/run-tests
+
+test-pmu:
+	@tools/deps build test
+	@$(MAKE) --no-print-directory arm64 CMAKE_FLAGS=-DSONDE_WERROR=ON
+	@tools/run-tests guest
 
 sanitized:
 	$(call build,build/sanitized,-DSONDE_SANITIZE=ON -DSONDE_TESTS=ON)
