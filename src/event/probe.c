@@ -75,7 +75,7 @@ static struct error *find_offset(struct elf_file *file, const char *function, ui
 				 function, file->path);
 	vector_for_each (segment, &file->segments) {
 		*offset = segment->offset + (search.address - segment->address);
-		if (segment->executable && search.address - segment->address < segment->file_size)
+		if (search.address - segment->address < segment->file_size)
 			return NULL;
 	}
 	return error_new("%s has no code for '%s'; probe the program, not its debug file",

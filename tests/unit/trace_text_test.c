@@ -198,7 +198,7 @@ static void mutate(uint8_t *data, size_t size, uint64_t *seed)
 {
 	static const char tokens[] = "0019%%*/()[]{},?:\"\\-~!&|<> ;sp";
 
-	for (uint64_t count = 1 + random_next(seed) % 2; count; count--) {
+	for (uint64_t count = 1 + random_next(seed) % 2; count && size; count--) {
 		uint64_t choice = random_next(seed);
 
 		data[random_next(seed) % size] =
