@@ -48,6 +48,7 @@ struct command {
 };
 
 extern const struct command record_command, report_command, script_command;
+extern const struct command list_command;
 extern const struct command doctor_command;
 
 /* False if the command should exit with `*status`: help or a complaint has been printed. */

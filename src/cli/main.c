@@ -6,7 +6,7 @@
 #include "cli/messages.h"
 
 static const struct command *const commands[] = { &record_command, &report_command, &script_command,
-						  &doctor_command };
+						  &list_command, &doctor_command };
 
 /* Or a file that we open would take a closed stream's number, and get its text. */
 static void reserve_standard_descriptors(void)

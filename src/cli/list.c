@@ -1,0 +1,56 @@
+#include "base/output.h"
+#include "capture/availability.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "view/catalogue_view.h"
+
+struct settings {
+	bool json;
+};
+
+static const struct option options[] = {
+	{ 'j', "json", NULL, "print JSON", parse_true, offsetof(struct settings, json) },
+	{ 0 },
+};
+
+static struct error *list(const struct settings *settings, char *const *patterns)
+{
+	CLEANUP(catalogue_deinit)
+	struct catalogue catalogue = { .host = &host_native, .patterns = patterns };
+	CLEANUP(notes_deinit) struct notes notes = { 0 };
+	struct output output = { .fd = STDOUT_FILENO };
+	size_t told = 0;
+
+	TRY(catalogue_fill(&catalogue, &notes));
+	availability_mark(&catalogue);
+	if (settings->json)
+		catalogue_add_json(&output.text, &catalogue);
+	else
+		catalogue_add_text(&output.text, &catalogue);
+	TRY(output_finish(&output));
+	tell_notes(&notes, &told);
+	return catalogue.entries.count ? NULL
+				       : error_new("no event matches; 'sonde list' shows all");
+}
+
+static int run(struct invocation *invocation)
+{
+	struct settings settings = { 0 };
+	int status;
+
+	if (!command_parse(invocation, &settings, &status))
+		return status;
+	return tell_outcome(list(&settings, invocation->arguments));
+}
+
+const struct command list_command = {
+	.name = "list",
+	.operands = "[PATTERN...]",
+	.summary = "List events, and whether each opens here",
+	.examples = "  sonde list hw sw          kinds: hw, sw, cache, pmu, vendor, tracepoint, "
+		    "metric\n"
+		    "  sonde list fault          names that contain a word\n"
+		    "  sonde list 'sched:*'      names that match a glob\n",
+	.groups = { { options, 0 } },
+	.run = run,
+};
