@@ -51,3 +51,15 @@ def test_few_tracepoints_are_each_tried_and_many_are_not(here):
     assert 1 <= sum(not entry["inferred"] for entry in entries.values()) <= 12
     few = listed(here, "sched:sched_wak*").values()
     assert {(entry["status"], entry["inferred"]) for entry in few} == {("available", False)}
+
+
+def test_listing_does_not_make_debugfs_mount_tracefs(here):
+    needs.root()
+    needs.tools("unshare")
+    mount = "mount -t debugfs none /sys/kernel/debug"
+    tried = here.run("unshare", "-m", "sh", "-c", mount, status=ANY_STATUS)
+    needs.that(tried.status == 0, "cannot mount debugfs in a namespace")
+    show = "cat /proc/mounts; echo"
+    script = f"{mount}; {show}; {here.sonde_path} list >/dev/null || exit; {show}"
+    before, after, _ = here.run("unshare", "-m", "sh", "-c", script).stdout.split("\n\n")
+    assert before == after
