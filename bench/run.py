@@ -33,8 +33,15 @@ ANALYSES = [
 
 
 def samples_by_file(tool: str, path: str) -> dict[str, int]:
-    text = output_of([tool, "report", "-i", path, *"--stdio -q -n -g none --no-children --no-inline "
-                      "--sort dso".split()])
+    text = output_of(
+        [
+            tool,
+            "report",
+            "-i",
+            path,
+            *"--stdio -q -n -g none --no-children --no-inline " "--sort dso".split(),
+        ]
+    )
     return {name: int(count) for count, name in re.findall(r"%\s+(\d+)\s+(\S+)", text)}
 
 
@@ -71,8 +78,10 @@ def main() -> None:
         # Neither tool may use the network, or a cache from earlier.
         os.environ["HOME"] = folder
         os.environ.pop("DEBUGINFOD_URLS", None)
-        print(f"{'':40}{'samples':>9}{'sonde s':>9}{'perf s':>9}{'ratio':>9}"
-              f"{'sonde MiB':>11}{'perf MiB':>10}")
+        print(
+            f"{'':40}{'samples':>9}{'sonde s':>9}{'perf s':>9}{'ratio':>9}"
+            f"{'sonde MiB':>11}{'perf MiB':>10}"
+        )
         for analysis in ANALYSES:
             if options.only in analysis.title:
                 run_analysis(analysis, options.runs)

@@ -40,6 +40,9 @@ bool text_to_size(const char *text, uint64_t *bytes);
 MUST_CHECK bool text_split(const char *text, char separator, struct arena *arena,
 			   string_vector *pieces);
 
+/* The length of a list's first item: up to a comma that is outside the given brackets. */
+size_t text_item_length(const char *text, const char *opening, const char *closing);
+
 /* Finds the likeliest intended name: set `wrong`, offer every valid name, and read `best`. */
 struct suggestion {
 	const char *wrong;

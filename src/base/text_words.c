@@ -27,6 +27,15 @@ bool text_split(const char *text, char separator, struct arena *arena, string_ve
 	return true;
 }
 
+size_t text_item_length(const char *text, const char *opening, const char *closing)
+{
+	size_t length = 0;
+
+	for (int depth = 0; text[length] && (depth > 0 || text[length] != ','); length++)
+		depth += !!strchr(opening, text[length]) - !!strchr(closing, text[length]);
+	return length;
+}
+
 static size_t edit_distance(const char *a, const char *b)
 {
 	size_t row[LONGEST_COMPARED + 1];

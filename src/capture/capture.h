@@ -1,13 +1,15 @@
 /*
- * Sampling events, open on a target, and their rings. Each CPU has one ring for samples and one for
- * the sideband (mappings, names, tasks), so that a flood of samples cannot push the latter out.
+ * Sampling events, open on their targets, and their rings. Each CPU has one ring for samples and
+ * one for the sideband (mappings, names, tasks), so that a flood of samples cannot push the latter
+ * out.
  */
 #pragma once
 
 #include "base/notes.h"
+#include "capture/opener.h"
 #include "capture/ring.h"
 #include "capture/sampling.h"
-#include "event/event_list.h"
+#include "capture/targets.h"
 
 enum ring_kind { RING_SAMPLES, RING_SIDEBAND, RING_KINDS };
 
@@ -15,23 +17,49 @@ struct capture_options {
 	const struct host *host;
 	const struct event_list *events; /* if empty: cycles, or failing that the CPU clock */
 	struct sampling sampling;
-	pid_t pid; /* followed, with all it starts, from its next exec */
+	const struct targets *targets;
+};
+
+/* One event of the list, in the form that this kernel takes. */
+struct sampler {
+	const struct event *event;
+	struct perf_event_attr attr;
+	struct recorded_event *recorded; /* one for all the core types of a hybrid CPU */
+	bool leads;
+};
+
+struct descriptor {
+	int fd;
+	struct open_target place;
+	const struct sampler *sampler; /* NULL for the sideband */
 };
 
 struct capture {
 	const struct host *host;
-	/* As they were opened. The sideband's ids count as the first event's. */
+	struct sampling sampling;
+	struct sampling_mode mode;
+	struct event_list default_events;
+	VECTOR(struct sampler) samplers;
+	/* As the records have them. The sideband's ids count as the first event's. */
 	struct event_set events;
 	struct perf_event_attr sideband;
-	VECTOR(struct ring) rings[RING_KINDS];
-	VECTOR(int) descriptors[RING_KINDS];
 	bool kernel_hidden;
+
+	u32_vector cpus;
+	/* By index in `cpus`. They belong to no target, so any target may end. */
+	VECTOR(struct ring) rings[RING_KINDS];
+	VECTOR(struct descriptor) descriptors;
 };
 
-/* Fallbacks are told in `notes`. Call capture_deinit also after a failure. */
+/*
+ * Chooses the events' forms and maps the rings, but opens nothing on a target. Fallbacks are told
+ * in `notes`. Borrows the event list. Call capture_deinit also after a failure.
+ */
 MUST_CHECK struct error *capture_init(struct capture *capture,
 				      const struct capture_options *options, struct notes *notes);
 void capture_deinit(struct capture *capture);
-void capture_disable(const struct capture *capture);
+/* Opens all events, switched off, on a thread, or with -1 on the whole of each CPU. */
+MUST_CHECK struct error *capture_open(struct capture *capture, int tid);
+void capture_switch(const struct capture *capture, enum ring_kind kind, bool on);
 /* How many records the kernel has dropped, by its own count. 0 before Linux 6.0. */
 uint64_t capture_lost(const struct capture *capture, enum ring_kind kind);

@@ -115,10 +115,6 @@ static void run_round(struct drain *drain)
 static bool wait_for_records(struct drain *drain)
 {
 	poll(drain->watched.items, drain->watched.count, POLL_INTERVAL_MS);
-	/* An event whose tasks have all gone stays readable for ever. */
-	vector_for_each (watch, &drain->watched)
-		if (watch->revents & (POLLHUP | POLLERR | POLLNVAL))
-			watch->fd = -1;
 	return !drain->watched.items[0].revents;
 }
 
@@ -167,7 +163,8 @@ void drain_stop(struct drain *drain)
 {
 	if (!drain->task.running)
 		return;
-	capture_disable(drain->capture);
+	capture_switch(drain->capture, RING_SAMPLES, false);
+	capture_switch(drain->capture, RING_SIDEBAND, false);
 	eventfd_write(drain->stop_fd, 1);
 	task_join(&drain->task);
 	run_round(drain);

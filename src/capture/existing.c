@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "format/record_encode.h"
 #include "host/running_kernel.h"
+#include "host/tasks.h"
 
 /* Finding the true end would mean reading all of kallsyms. No kernel is larger. */
 enum { KERNEL_SIZE_BOUND = 256 * MIB };
@@ -15,6 +16,32 @@ void existing_workload_record(const struct perf_event_attr *attr, pid_t pid, con
 	strncat(name, path_basename(program), sizeof(name) - 1);
 	record_encode_comm(records, attr, &(struct sample_id){ 0 },
 			   &(struct comm_record){ (uint32_t)pid, (uint32_t)pid, name, false });
+}
+
+void existing_thread_record(const struct host *host, const struct perf_event_attr *attr,
+			    uint32_t pid, uint32_t tid, struct buffer *records)
+{
+	struct task_name name = tasks_name(host, tid);
+
+	if (*name.text)
+		record_encode_comm(records, attr, &(struct sample_id){ 0 },
+				   &(struct comm_record){ pid, tid, name.text, false });
+}
+
+void existing_mapping_records(const struct host *host, const struct perf_event_attr *attr,
+			      uint32_t pid, uint32_t tid, struct buffer *records)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct mmap_record mmap;
+
+	if (!host_read(host, &text, "/proc/%u/task/%u/maps", pid, tid))
+		return;
+	for (char *rest = (char *)text.data; tasks_next_mapping(&rest, &mmap);) {
+		mmap.pid = pid;
+		mmap.tid = tid;
+		if (mmap.executable || attr->mmap_data)
+			record_encode_mmap(records, attr, &(struct sample_id){ 0 }, &mmap);
+	}
 }
 
 struct error *existing_kernel_records(const struct host *host, const struct perf_event_attr *attr,

@@ -2,7 +2,11 @@
 
 #include <errno.h>
 
+#include "format/perf_abi.h"
 #include "host/permissions.h"
+
+/* An errno value that perf_event_open never gives, and a software event of Linux 5.13. */
+enum { BAD_FILTER = EBADMSG, CGROUP_SWITCHES = 11 };
 
 enum extra {
 	EXTRA_GUEST = 1,    /* not every PMU can tell guests apart */
@@ -21,19 +25,43 @@ static const unsigned drops[] = {
 	EXTRA_LOST | EXTRA_BUILD_ID | EXTRA_KSYMBOL,
 };
 
-static int open_with_most_extras(const struct host *host, struct open_target target,
+int opener_open(const struct host *host, const struct event *event, struct open_target target,
+		int group_fd, const struct perf_event_attr *attr)
+{
+	/* config3 follows the last field that older headers have. */
+	union {
+		struct perf_event_attr attr;
+		uint64_t words[FILE_ATTR_SIZE / 8 + 1];
+	} wide = { .attr = *attr };
+
+	if (event->config3) {
+		wide.words[FILE_ATTR_SIZE / 8] = event->config3;
+		wide.attr.size = sizeof(wide);
+	}
+	int fd = host->open_event(host, &wide.attr, target.pid, target.cpu, group_fd, 0);
+
+	if (fd < 0 || !event->filter ||
+	    !host->control(host, fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)event->filter))
+		return fd;
+	close(fd);
+	errno = BAD_FILTER;
+	return -1;
+}
+
+static int open_with_most_extras(const struct host *host, const struct event *event,
+				 struct open_target target, int group_fd,
 				 struct perf_event_attr *attr)
 {
 	const struct perf_event_attr wanted = *attr;
 
 	for (size_t i = 0; i < ARRAY_SIZE(drops); i++) {
 		*attr = wanted;
-		attr->exclude_guest &= !(drops[i] & EXTRA_GUEST);
+		attr->exclude_guest &= !(drops[i] & EXTRA_GUEST) || event->guests_chosen;
 		attr->build_id &= !(drops[i] & EXTRA_BUILD_ID);
 		attr->ksymbol &= !(drops[i] & EXTRA_KSYMBOL);
 		if (drops[i] & EXTRA_LOST)
 			attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
-		int fd = host->open_event(host, attr, target.pid, target.cpu, -1, 0);
+		int fd = opener_open(host, event, target, group_fd, attr);
 
 		if (fd >= 0 || errno != EINVAL)
 			return fd;
@@ -42,20 +70,56 @@ static int open_with_most_extras(const struct host *host, struct open_target tar
 	return -1;
 }
 
-int opener_negotiate(const struct host *host, const struct event *event, struct open_target target,
-		     struct perf_event_attr *attr)
+int opener_negotiate_in_group(const struct host *host, const struct event *event,
+			      struct open_target target, int group_fd, struct perf_event_attr *attr)
 {
 	for (;;) {
 		/* Kernel frames need the same privilege as kernel samples. */
 		if (attr->exclude_kernel && (attr->sample_type & PERF_SAMPLE_CALLCHAIN))
 			attr->exclude_callchain_kernel = 1;
-		int fd = open_with_most_extras(host, target, attr);
+		int fd = open_with_most_extras(host, event, target, group_fd, attr);
 
-		if (fd >= 0 || (errno != EACCES && errno != EPERM) || attr->exclude_kernel ||
-		    event->levels_chosen)
+		if (fd >= 0)
 			return fd;
-		attr->exclude_kernel = attr->exclude_hv = 1;
+		if ((errno == EACCES || errno == EPERM) && !attr->exclude_kernel &&
+		    !event->levels_chosen) {
+			attr->exclude_kernel = attr->exclude_hv = 1;
+		} else if (opener_is_unsupported(errno) && event->most_precise &&
+			   attr->precise_ip) {
+			attr->precise_ip--;
+		} else {
+			/* Some PMUs cannot leave the kernel out, so the refusal is the true cause.
+			 */
+			if (errno == EINVAL && opener_hid_kernel(event, attr) &&
+			    attr->type >= PERF_TYPE_MAX) {
+				attr->exclude_kernel = attr->exclude_hv = 0;
+				errno = EACCES;
+			}
+			return -1;
+		}
 	}
+}
+
+const char *opener_shown_name(const struct event *event, const struct perf_event_attr *attr,
+			      struct arena *arena)
+{
+	const char *name = event->name, *ending = name + strlen(name);
+
+	if (!opener_hid_kernel(event, attr))
+		return name;
+	while (ending > name && strchr("pPSDWGHIe", ending[-1]))
+		ending--;
+	bool has_modifiers = ending > name && (ending[-1] == '/' || (ending[-1] == ':' && *ending));
+
+	return arena_printf(arena, has_modifiers ? "%su" : "%s:u", name);
+}
+
+bool opener_needs_kernel(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT ||
+	       (attr->type == PERF_TYPE_SOFTWARE &&
+		(attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		 attr->config == PERF_COUNT_SW_CPU_MIGRATIONS || attr->config == CGROUP_SWITCHES));
 }
 
 bool opener_is_unsupported(int number)
@@ -64,12 +128,30 @@ bool opener_is_unsupported(int number)
 	       number == EINVAL;
 }
 
-struct error *opener_explain(const struct host *host, const struct event *event,
+static struct error *explain(const struct host *host, const struct event *event,
 			     const struct perf_event_attr *attr, int number)
 {
 	if (permissions_is_refusal(number))
-		return error_wrap(permissions_explain(host, number, attr->exclude_kernel ? 2 : 1),
+		return error_wrap(permissions_explain(host, number,
+						      event->needs_cpu	     ? 0
+						      : attr->exclude_kernel ? 2
+									     : 1),
 				  "not permitted to open %s", event->name);
+	if (number == BAD_FILTER)
+		return error_new("the kernel rejects the filter '%s' for %s; its fields are in the "
+				 "event's format file in tracefs",
+				 event->filter, event->name);
+	if (number == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
+		return error_new(
+			"cannot open %s: all of the CPU's watchpoints, usually four, are in use",
+			event->name);
+	if (number == EINVAL && attr->type == PERF_TYPE_BREAKPOINT)
+		return error_new("the CPU cannot watch %s: the address must be a multiple of the "
+				 "length, and x86 has no watchpoint for reads alone",
+				 event->name);
+	if (number == EBUSY)
+		return error_new("cannot open %s: another program has the PMU to itself",
+				 event->name);
 	if (number == EMFILE)
 		return error_new("cannot open %s: too many open files; raise the limit (ulimit -n)",
 				 event->name);
@@ -80,4 +162,14 @@ struct error *opener_explain(const struct host *host, const struct event *event,
 	if (opener_is_unsupported(number))
 		return error_system(number, "%s is not supported here in this form", event->name);
 	return error_system(number, "cannot open %s", event->name);
+}
+
+struct error *opener_explain(const struct host *host, const struct event *event,
+			     const struct perf_event_attr *attr, int number)
+{
+	struct error *error = explain(host, event, attr, number);
+
+	if (error != error_no_memory())
+		error->number = number;
+	return error;
 }

@@ -1,5 +1,4 @@
-/* Finds the form of an event that this kernel opens for this user, and explains when there is none.
- */
+/* Finds the form of an event that this kernel opens for this user, or explains why none does. */
 #pragma once
 
 #include "event/event_list.h"
@@ -9,14 +8,48 @@ struct open_target {
 	int pid, cpu;
 };
 
+/* The functions that open return the descriptor, or -1 with errno set. */
+
+/* Opens `attr`, which is the event's with more set, and applies the event's filter. */
+int opener_open(const struct host *host, const struct event *event, struct open_target target,
+		int group_fd, const struct perf_event_attr *attr);
 /*
- * Opens `attr`, which is the event's with more set. What an older kernel rejects is removed from
- * it, and so is kernel mode if that is forbidden and was not asked for by name. Returns the
- * descriptor, or -1 with errno set.
+ * The same, but what an older kernel or this PMU rejects is removed from `attr`, and so is kernel
+ * mode if that is forbidden and was not asked for by name.
  */
-int opener_negotiate(const struct host *host, const struct event *event, struct open_target target,
-		     struct perf_event_attr *attr);
+int opener_negotiate_in_group(const struct host *host, const struct event *event,
+			      struct open_target target, int group_fd,
+			      struct perf_event_attr *attr);
+
+static inline int opener_negotiate(const struct host *host, const struct event *event,
+				   struct open_target target, struct perf_event_attr *attr)
+{
+	return opener_negotiate_in_group(host, event, target, -1, attr);
+}
+
+/* The index after the last member of a group. */
+static inline size_t event_list_group_end(const struct event_list *list, size_t leader)
+{
+	size_t end = leader + 1;
+
+	while (end < list->events.count && list->events.items[end].leader == leader)
+		end++;
+	return end;
+}
+
+/* Whether kernel mode was removed from the event's attr for lack of permission. */
+static inline bool opener_hid_kernel(const struct event *event, const struct perf_event_attr *attr)
+{
+	return attr->exclude_kernel && !event->attr.exclude_kernel;
+}
+
+/* The event's name, with the modifier u if kernel mode was removed. NULL when memory runs out. */
+const char *opener_shown_name(const struct event *event, const struct perf_event_attr *attr,
+			      struct arena *arena);
+/* Whether the event happens only in the kernel, so that without it a count would be a false 0. */
+bool opener_needs_kernel(const struct perf_event_attr *attr);
 /* Whether an errno value means that the machine has no such event. */
 bool opener_is_unsupported(int number);
+/* The error keeps `number`. */
 RETURNS_ERROR struct error *opener_explain(const struct host *host, const struct event *event,
 					   const struct perf_event_attr *attr, int number);

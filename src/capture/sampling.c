@@ -6,41 +6,59 @@ enum {
 	SMALLEST_WANTED_RING = 512 * KIB,
 	LARGEST_WANTED_RING = 32 * MIB,
 	ALL_RINGS_LIMIT = 512 * MIB,
-	LARGEST_WATERMARK = 2 * MIB,
 	/* With fewer, a short delay of the reader loses samples. */
 	FEWEST_SAMPLES_IN_RING = 8,
 	SAMPLE_SIZE_WITHOUT_STACK = 512,
 };
 
-static void apply_common(bool identify, struct perf_event_attr *attr)
+static void apply_common(struct sampling_mode mode, struct perf_event_attr *attr)
 {
 	attr->size = sizeof(*attr);
-	attr->disabled = attr->enable_on_exec = attr->inherit = 1;
-	attr->sample_id_all = attr->watermark = attr->use_clockid = 1;
+	attr->disabled = 1;
+	attr->enable_on_exec = mode.starts_on_exec;
+	attr->inherit = mode.inherits;
+	attr->sample_id_all = attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-	if (identify)
+	if (mode.identify)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 }
 
-static uint32_t wanted_stack_size(const struct sampling *sampling)
+uint32_t sampling_stack_size(const struct sampling *sampling, size_t ring_size)
 {
 	if (sampling->stack_mode == STACKS_UNWIND)
-		return sampling->stack_size ?: UNWIND_STACK_SIZE;
+		return sampling->stack_size
+			       ?: (uint32_t)MIN(UNWIND_STACK_SIZE,
+						ring_size / FEWEST_SAMPLES_IN_RING);
 	if (sampling->stack_mode == STACKS_DWARF)
 		return sampling->stack_size ?: DEFAULT_DWARF_STACK_SIZE;
 	return 0;
 }
 
-void sampling_apply(const struct sampling *sampling, bool identify, struct perf_event_attr *attr)
+static void apply_rate(const struct sampling *sampling, const struct event *event,
+		       struct perf_event_attr *attr)
 {
-	apply_common(identify, attr);
+	/* Of these events each one is wanted, unless the user says otherwise. */
+	bool is_discrete = attr->type == PERF_TYPE_TRACEPOINT ||
+			   attr->type == PERF_TYPE_BREAKPOINT ||
+			   (event->pmu && !strcmp(event->pmu, "uprobe"));
+
+	if (attr->sample_period)
+		return;
+	attr->freq = !sampling->period && (sampling->frequency || !is_discrete);
+	attr->sample_period = attr->freq ? sampling->frequency ?: DEFAULT_FREQUENCY : sampling->period ?: 1;
+}
+
+static void apply_fields(const struct sampling *sampling, struct perf_event_attr *attr)
+{
 	attr->sample_type |= PERF_SAMPLE_IP;
-	attr->freq = !sampling->period;
-	attr->sample_period = sampling->period ?: sampling->frequency;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		attr->sample_type |= PERF_SAMPLE_ADDR;
 	/* With this field, software events ignore a fixed period and sample every time. */
-	if (attr->freq)
+	if (attr->freq || attr->sample_period == 1)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (sampling->data_addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
@@ -48,7 +66,7 @@ void sampling_apply(const struct sampling *sampling, bool identify, struct perf_
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = (uint16_t)sampling->max_depth;
 	}
-	attr->sample_stack_user = wanted_stack_size(sampling);
+	attr->sample_stack_user = sampling_stack_size(sampling, SIZE_MAX);
 	if (attr->sample_stack_user) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = registers_sample_mask(ARCH_NATIVE);
@@ -57,7 +75,26 @@ void sampling_apply(const struct sampling *sampling, bool identify, struct perf_
 	attr->exclude_callchain_user = sampling->stack_mode == STACKS_DWARF;
 }
 
-struct perf_event_attr sampling_sideband_attr(const struct sampling *sampling, bool identify)
+struct perf_event_attr sampling_attr(const struct sampling *sampling, struct sampling_mode mode,
+				     const struct event *event)
+{
+	struct perf_event_attr attr = event->attr;
+
+	mode.starts_on_exec &= !sampling->starts_off;
+	apply_common(mode, &attr);
+	apply_rate(sampling, event, &attr);
+	apply_fields(sampling, &attr);
+	if (event->most_precise)
+		attr.precise_ip = 3;
+	if (event->reads_group) {
+		attr.sample_type |= PERF_SAMPLE_READ;
+		attr.read_format |= PERF_FORMAT_GROUP;
+	}
+	return attr;
+}
+
+struct perf_event_attr sampling_sideband_attr(const struct sampling *sampling,
+					      struct sampling_mode mode)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -76,28 +113,22 @@ struct perf_event_attr sampling_sideband_attr(const struct sampling *sampling, b
 		.ksymbol = 1,
 	};
 
-	apply_common(identify, &attr);
+	apply_common(mode, &attr);
 	return attr;
 }
 
-void sampling_fit_ring(const struct sampling *sampling, size_t ring_size,
-		       struct perf_event_attr *attr)
+size_t sampling_wanted_ring_size(const struct event_set *events, size_t cpus)
 {
-	attr->wakeup_watermark = (uint32_t)MIN(ring_size / 4, LARGEST_WATERMARK);
-	if (attr->sample_stack_user && sampling->stack_mode == STACKS_UNWIND &&
-	    !sampling->stack_size)
-		attr->sample_stack_user =
-			(uint32_t)MIN(UNWIND_STACK_SIZE, ring_size / FEWEST_SAMPLES_IN_RING);
-}
-
-size_t sampling_wanted_ring_size(const struct sampling *sampling, size_t events, size_t cpus)
-{
-	/* Room for a tenth of a second. A fixed period can mean any rate, so assume a high one. */
-	uint64_t rate = sampling->period ? 100000 : sampling->frequency;
-	uint64_t wanted =
-		rate / 10 * events * (wanted_stack_size(sampling) + SAMPLE_SIZE_WITHOUT_STACK);
 	size_t size = SMALLEST_WANTED_RING;
+	uint64_t wanted = 0;
 
+	/* Room for a tenth of a second. A fixed period can mean any rate, so assume a high one. */
+	vector_for_each (event, &events->list) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+		uint64_t rate = attr->freq || !attr->sample_period ? attr->sample_period : 100000;
+
+		wanted += rate / 10 * (attr->sample_stack_user + SAMPLE_SIZE_WITHOUT_STACK);
+	}
 	while (size < wanted && size < LARGEST_WANTED_RING && 2 * size * cpus <= ALL_RINGS_LIMIT)
 		size *= 2;
 	return size;

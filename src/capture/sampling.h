@@ -1,6 +1,7 @@
 /* How events are sampled: the attrs for it, and how much ring memory that takes. */
 #pragma once
 
+#include "event/event_list.h"
 #include "format/recording.h"
 
 enum {
@@ -12,21 +13,29 @@ enum {
 };
 
 struct sampling {
-	uint64_t frequency; /* used if the period is 0 */
-	uint64_t period;
+	/* With both 0, each event has its default. An event's own terms come first in any case. */
+	uint64_t frequency, period;
 	enum stack_mode stack_mode;
 	uint32_t stack_size; /* bytes to copy; 0 for the mode's default */
 	uint32_t max_depth;  /* of frame-pointer chains; 0 for the kernel's limit */
 	bool data_addresses;
 	size_t ring_size; /* for each CPU; 0 to choose one */
+	bool starts_off;
 };
 
-/* Adds sampling to an event's attr. Several events that share a ring need `identify`. */
-void sampling_apply(const struct sampling *sampling, bool identify, struct perf_event_attr *attr);
+/* How the events of one capture are opened. */
+struct sampling_mode {
+	bool identify; /* several events share the rings */
+	bool inherits;
+	bool starts_on_exec;
+};
+
+struct perf_event_attr sampling_attr(const struct sampling *sampling, struct sampling_mode mode,
+				     const struct event *event);
 /* An event that samples nothing and reports mappings, names and tasks, with ids like the others. */
-struct perf_event_attr sampling_sideband_attr(const struct sampling *sampling, bool identify);
-/* Sets what depends on the size of the ring. */
-void sampling_fit_ring(const struct sampling *sampling, size_t ring_size,
-		       struct perf_event_attr *attr);
+struct perf_event_attr sampling_sideband_attr(const struct sampling *sampling,
+					      struct sampling_mode mode);
+/* How much stack each sample copies. */
+uint32_t sampling_stack_size(const struct sampling *sampling, size_t ring_size);
 /* The ring size to try first. */
-size_t sampling_wanted_ring_size(const struct sampling *sampling, size_t events, size_t cpus);
+size_t sampling_wanted_ring_size(const struct event_set *events, size_t cpus);

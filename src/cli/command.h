@@ -47,6 +47,7 @@ struct command {
 	int (*run)(struct invocation *invocation);
 };
 
+extern const struct command stat_command;
 extern const struct command record_command, report_command, script_command;
 extern const struct command list_command;
 extern const struct command doctor_command;
@@ -59,7 +60,8 @@ int command_misused(const struct command *command, struct error *error);
 int command_help(const struct command *command);
 
 /* Parsers for fields of type bool (set, clear), const char *, uint64_t and double. */
-option_parser parse_true, parse_false, parse_text, parse_positive, parse_count, parse_percent;
+option_parser parse_true, parse_false, parse_text, parse_positive, parse_count, parse_milliseconds,
+	parse_percent;
 /* These append a comma-separated list to a string_vector or a u32_vector. */
 option_parser parse_names, parse_ids;
 /* For a flag of perf's that asks for what sonde always does. */

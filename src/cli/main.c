@@ -5,8 +5,16 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 
-static const struct command *const commands[] = { &record_command, &report_command, &script_command,
-						  &list_command, &doctor_command };
+/* clang-format off */
+static const struct command *const commands[] = {
+	&record_command,
+	&report_command,
+	&script_command,
+	&stat_command,
+	&list_command,
+	&doctor_command,
+};
+/* clang-format on */
 
 /* Or a file that we open would take a closed stream's number, and get its text. */
 static void reserve_standard_descriptors(void)

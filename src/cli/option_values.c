@@ -40,6 +40,12 @@ struct error *parse_positive(void *field, const char *value, struct arena *arena
 	return *(uint64_t *)field ? NULL : error_new("the value must be at least 1");
 }
 
+struct error *parse_milliseconds(void *field, const char *value, struct arena *arena)
+{
+	TRY(parse_count(field, value, arena));
+	return *(uint64_t *)field <= UINT32_MAX ? NULL : error_new("%s ms is over 49 days", value);
+}
+
 struct error *parse_percent(void *field, const char *value, UNUSED struct arena *arena)
 {
 	char *end;
@@ -49,16 +55,6 @@ struct error *parse_percent(void *field, const char *value, UNUSED struct arena 
 		return error_new("'%s' is not a percentage from 0 to 100", value);
 	*(double *)field = percent;
 	return NULL;
-}
-
-/* Commas inside <> or () belong to a C++ name. */
-static size_t name_length(const char *text)
-{
-	size_t length = 0;
-
-	for (int depth = 0; text[length] && (depth > 0 || text[length] != ','); length++)
-		depth += !!strchr("<(", text[length]) - !!strchr(">)", text[length]);
-	return length;
 }
 
 struct error *parse_names(void *field, const char *value, struct arena *arena)
@@ -73,7 +69,7 @@ struct error *parse_names(void *field, const char *value, struct arena *arena)
 		value = "";
 	}
 	while (*value) {
-		size_t length = name_length(value);
+		size_t length = text_item_length(value, "<(", ">)"); /* C++ names have commas */
 		const char *name = arena_copy(arena, value, length);
 
 		TRY_ALLOC(name && vector_push(names, name));

@@ -4,13 +4,16 @@
 #include "cli/progress.h"
 #include "cli/sampling_options.h"
 #include "cli/supervisor.h"
+#include "cli/target_options.h"
 #include "pipeline/recorder.h"
 
-enum { WAKE_INTERVAL_MS = 100 };
+#define WAKE_INTERVAL_NS (100 * NS_PER_MS)
 
 struct settings {
 	struct recorder_options recorder;
-	struct event_list events;
+	struct event_settings events;
+	struct targets targets;
+	struct control control;
 	bool quiet;
 };
 
@@ -23,21 +26,16 @@ struct session {
 	struct progress progress;
 };
 
-static struct error *parse_events(void *field, const char *value, UNUSED struct arena *arena)
-{
-	return event_list_parse(field, value);
-}
-
 #define FIELD(member) offsetof(struct settings, member)
 
 static const struct option options[] = {
 	{ 'o', "output", "FILE",
 	  "the recording (default: perf.data; an earlier one becomes FILE.old)", parse_text,
 	  FIELD(recorder.path) },
-	{ 'e', "event", "EVENTS", "what to sample (default: cycles, or without a PMU cpu-clock)",
-	  parse_events, FIELD(events) },
 	{ 'q', "quiet", NULL, "print nothing but errors", parse_true, FIELD(quiet) },
 	{ 'N', "no-buildid-cache", NULL, NULL, parse_already_so, 0 },
+	{ 'i', "no-inherit", NULL, "leave out threads and children that start later", parse_true,
+	  FIELD(targets.without_children) },
 	{ 0, "no-bpf-event", NULL, NULL, parse_already_so, 0 },
 	{ 0 },
 };
@@ -74,34 +72,42 @@ static void tell_result(const struct session *session)
 
 static struct error *record_until_stopped(struct session *session)
 {
-	const struct workload *workload = &session->supervisor.workload;
+	struct supervisor *supervisor = &session->supervisor;
 	int ready_fd = recorder_ready_fd(session->recorder);
 	bool more = false;
 
 	TRY(recorder_begin(session->recorder));
-	while (supervisor_wait(&session->supervisor, ready_fd, more ? 0 : WAKE_INTERVAL_MS)) {
+	for (;;) {
+		enum happening what = supervisor_wait(
+			supervisor, ready_fd, more ? 0 : supervisor_now() + WAKE_INTERVAL_NS);
+
+		if (what == HAPPENED_END)
+			return recorder_finish(session->recorder, supervisor_usage(supervisor));
+		if (what != HAPPENED_NOTHING)
+			recorder_switch(session->recorder, what == HAPPENED_ENABLE);
 		TRY(recorder_advance(session->recorder, &more));
 		show_progress(session);
 	}
-	return recorder_finish(session->recorder, workload->ended ? &workload->usage : NULL);
+}
+
+static struct error *start(struct session *session, struct settings *settings, char **arguments)
+{
+	TRY(supervisor_init(&session->supervisor, &settings->targets, &settings->control));
+	TRY(supervisor_prepare(&session->supervisor, arguments, &settings->events.list));
+	TRY(recorder_create(&settings->recorder, &session->notes, &session->recorder));
+	vector_for_each (sampler, &recorder_capture(session->recorder)->samplers)
+		if (settings->events.verbose)
+			event_options_show(sampler->event, &sampler->attr);
+	tell_new_notes(session);
+	return supervisor_start(&session->supervisor, 0);
 }
 
 static int record(struct session *session, struct settings *settings, char **arguments)
 {
-	struct workload *workload = &session->supervisor.workload;
-	struct error *error = supervisor_init(&session->supervisor, arguments);
+	struct error *error = start(session, settings, arguments);
 
-	settings->recorder.capture.pid = workload->pid;
-	error = error ?: recorder_create(&settings->recorder, &session->notes, &session->recorder);
-	if (error) {
-		tell_error(error);
-		return STATUS_OWN_FAILURE;
-	}
-	tell_new_notes(session);
-	if ((error = workload_start(workload))) {
-		tell_error(error);
-		return workload->status;
-	}
+	if (error)
+		return supervisor_fail(&session->supervisor, error);
 	error = record_until_stopped(session);
 	progress_clear(&session->progress);
 	tell_new_notes(session);
@@ -125,10 +131,12 @@ static struct error *complete_settings(struct invocation *invocation, struct set
 		return error_new("-F and -c are two ways to say how often to sample; give one");
 	if (!strcmp(recorder->path, "-"))
 		return error_new("a recording cannot go to stdout; name a file with -o");
-	sampling->frequency = sampling->frequency ?: DEFAULT_FREQUENCY;
+	TRY(control_open(&settings->control, &invocation->arena));
+	sampling->starts_off = settings->control.delay_ms;
 	recorder->program = *invocation->arguments;
 	recorder->capture.host = &host_native;
-	recorder->capture.events = &settings->events;
+	recorder->capture.events = &settings->events.list;
+	recorder->capture.targets = &settings->targets;
 	recorder->symbols.search.build_id_cache = default_build_id_cache(&invocation->arena);
 	for (char **word = invocation->words; *word; word++)
 		TRY_ALLOC(vector_push(&recorder->command_line, *word));
@@ -139,7 +147,8 @@ static int run(struct invocation *invocation)
 {
 	struct settings settings = { .recorder = { .path = "perf.data",
 						   .capture.sampling.stack_mode = STACKS_UNWIND },
-				     .events.host = &host_native };
+				     .events.list.host = &host_native,
+				     .control = CONTROL_UNUSED };
 	struct session session = { .settings = &settings };
 	struct error *error;
 	int status;
@@ -155,7 +164,9 @@ static int run(struct invocation *invocation)
 	}
 	notes_deinit(&session.notes);
 	vector_deinit(&settings.recorder.command_line);
-	event_list_deinit(&settings.events);
+	event_list_deinit(&settings.events.list);
+	targets_deinit(&settings.targets);
+	control_close(&settings.control);
 	return status;
 }
 
@@ -166,7 +177,10 @@ const struct command record_command = {
 	.examples = "  sonde record -- ./server --port 80        then: sonde report\n"
 		    "  sonde record -F 10000 -- ./short-job      more samples from a short run\n"
 		    "  sonde record -e page-faults -c 1 -d -- ./job\n",
-	.groups = { { options, 0 }, { sampling_options, FIELD(recorder.capture.sampling) } },
+	.groups = { { options, 0 },
+		    { event_options, FIELD(events) },
+		    { sampling_options, FIELD(recorder.capture.sampling) },
+		    { control_options, FIELD(control) } },
 	.runs_workload = true,
 	.run = run,
 };

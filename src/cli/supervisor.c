@@ -2,30 +2,30 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/signalfd.h>
 
+#include "capture/target_check.h"
 #include "cli/messages.h"
-#include "host/host.h"
+#include "event/probe.h"
 
 /* How long a workload is still measured, and left alone, after it was asked to stop. */
 #define GRACE_NS NS_PER_SECOND
-enum { PATIENCE_MS = 2000 };
+#define PATIENCE_NS (2 * NS_PER_SECOND)
+#define TARGET_CHECK_NS (50 * NS_PER_MS)
 
-static uint64_t now(void)
+uint64_t supervisor_now(void)
 {
 	return host_native.now(&host_native, CLOCK_MONOTONIC);
 }
 
-struct error *supervisor_init(struct supervisor *supervisor, char *const *arguments)
+struct error *supervisor_init(struct supervisor *supervisor, struct targets *targets,
+			      struct control *control)
 {
-	struct sigaction hangup;
 	sigset_t handled;
 
-	*supervisor = (struct supervisor){ .signal_fd = -1 };
-	TRY(workload_prepare(&supervisor->workload, arguments));
-
-	/* The workload has its own copy of all this now. */
+	*supervisor = (struct supervisor){ .targets = targets,
+					   .control = control,
+					   .inheritance = inheritance_capture() };
 	host_raise_descriptor_limit();
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGPIPE, SIG_IGN);
@@ -35,7 +35,7 @@ struct error *supervisor_init(struct supervisor *supervisor, char *const *argume
 	sigaddset(&handled, SIGINT);
 	sigaddset(&handled, SIGTERM);
 	sigaddset(&handled, SIGQUIT);
-	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN) /* respect nohup */
+	if (!sigismember(&supervisor->inheritance.ignored, SIGHUP)) /* respect nohup */
 		sigaddset(&handled, SIGHUP);
 	sigprocmask(SIG_BLOCK, &handled, NULL);
 	supervisor->signal_fd = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -45,7 +45,64 @@ struct error *supervisor_init(struct supervisor *supervisor, char *const *argume
 void supervisor_deinit(struct supervisor *supervisor)
 {
 	workload_deinit(&supervisor->workload);
+	probe_leases_deinit(&supervisor->probes);
 	close_fd(&supervisor->signal_fd);
+}
+
+static struct error *locate_variable(struct supervisor *supervisor, struct event *event)
+{
+	struct targets *targets = supervisor->targets;
+	const u32_vector *tasks = targets->pids.count ? &targets->pids : &targets->tids;
+
+	if (targets_exist_already(targets) && tasks->count != 1)
+		return error_new("%s names a variable, so it needs one process to look in",
+				 event->name);
+	if (!tasks->count && !targets->workload_is_loaded)
+		TRY(workload_load(&supervisor->workload));
+	targets->workload_is_loaded = !tasks->count;
+	return probe_locate_variable(&host_native,
+				     tasks->count ? (pid_t)tasks->items[0] : targets->workload,
+				     event, &event->attr);
+}
+
+struct error *supervisor_prepare(struct supervisor *supervisor, char *const *arguments,
+				 struct event_list *events)
+{
+	struct targets *targets = supervisor->targets;
+
+	supervisor->workload = (struct workload){ 0 };
+	vector_for_each (event, &events->events)
+		if (targets_inherit(targets))
+			TRY(probe_make_inheritable(&host_native, &supervisor->probes,
+						   &event->attr));
+	if (*arguments)
+		TRY(workload_prepare(&supervisor->workload, arguments, &supervisor->inheritance));
+	targets->workload = targets_exist_already(targets) ? 0 : supervisor->workload.pid;
+	targets->workload_is_loaded = false;
+	vector_for_each (event, &events->events)
+		if (event->variable)
+			TRY(locate_variable(supervisor, event));
+	return NULL;
+}
+
+struct error *supervisor_start(struct supervisor *supervisor, uint64_t limit_ms)
+{
+	int64_t delay_ms = supervisor->control->delay_ms;
+	uint64_t now = supervisor_now();
+
+	supervisor->started_ns = supervisor->checked_ns = now;
+	supervisor->enable_ns = delay_ms > 0 ? now + (uint64_t)delay_ms * NS_PER_MS : 0;
+	supervisor->stop_ns = limit_ms ? now + limit_ms * NS_PER_MS : 0;
+	supervisor->stopped_on_purpose = false;
+	return supervisor->workload.state ? workload_start(&supervisor->workload) : NULL;
+}
+
+int supervisor_fail(struct supervisor *supervisor, struct error *error)
+{
+	const struct workload *workload = &supervisor->workload;
+
+	tell_error(error);
+	return workload_has_ended(workload) ? workload->status : STATUS_OWN_FAILURE;
 }
 
 static void take_signals(struct supervisor *supervisor)
@@ -61,7 +118,8 @@ static void take_signals(struct supervisor *supervisor)
 		}
 		if (!supervisor->stop_requests++) {
 			supervisor->stop_signal = number;
-			supervisor->stop_ns = now();
+			supervisor->stop_ns =
+				supervisor_now() + (supervisor->targets->workload ? GRACE_NS : 0);
 		}
 		/* What the terminal sends has reached the workload too. */
 		if (info.ssi_code != SI_KERNEL)
@@ -69,38 +127,109 @@ static void take_signals(struct supervisor *supervisor)
 	}
 }
 
-bool supervisor_wait(struct supervisor *supervisor, int fd, int timeout_ms)
+static void sleep_until(struct supervisor *supervisor, int fd, int control_fd, uint64_t until_ns)
 {
-	struct pollfd watched[] = { { supervisor->signal_fd, POLLIN, 0 }, { fd, POLLIN, 0 } };
+	struct pollfd watched[] = { { supervisor->signal_fd, POLLIN, 0 },
+				    { fd, POLLIN, 0 },
+				    { control_fd, POLLIN, 0 } };
+	uint64_t now = supervisor_now(), left = until_ns - MIN(until_ns, now);
+	struct timespec timeout = { (time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND) };
 
-	if (!supervisor->workload.ended && poll(watched, ARRAY_SIZE(watched), timeout_ms) > 0 &&
-	    watched[0].revents)
+	if (!workload_has_ended(&supervisor->workload) &&
+	    ppoll(watched, ARRAY_SIZE(watched), &timeout, NULL) > 0 && watched[0].revents)
 		take_signals(supervisor);
-	return !supervisor->workload.ended &&
-	       !(supervisor->stop_signal && now() - supervisor->stop_ns >= GRACE_NS);
+}
+
+static bool is_over(struct supervisor *supervisor, uint64_t now)
+{
+	if (workload_has_ended(&supervisor->workload))
+		return true;
+	supervisor->stopped_on_purpose = supervisor->stop_ns && now >= supervisor->stop_ns;
+	if (!supervisor->stopped_on_purpose && now - supervisor->checked_ns >= TARGET_CHECK_NS) {
+		supervisor->checked_ns = now;
+		supervisor->stopped_on_purpose =
+			!targets_still_run(&host_native, supervisor->targets);
+	}
+	return supervisor->stopped_on_purpose;
+}
+
+static void acknowledge(struct supervisor *supervisor)
+{
+	if (supervisor->owes_acknowledgement)
+		control_acknowledge(supervisor->control);
+	supervisor->owes_acknowledgement = false;
+}
+
+enum happening supervisor_wait(struct supervisor *supervisor, int fd, uint64_t until_ns)
+{
+	acknowledge(supervisor);
+	until_ns = MIN(until_ns, supervisor->enable_ns ?: UINT64_MAX);
+	until_ns = MIN(until_ns, supervisor->stop_ns ?: UINT64_MAX);
+	if (targets_are_tasks(supervisor->targets))
+		until_ns = MIN(until_ns, supervisor->checked_ns + TARGET_CHECK_NS);
+	sleep_until(supervisor, fd, supervisor->control->fd, until_ns);
+
+	uint64_t now = supervisor_now();
+
+	if (is_over(supervisor, now))
+		return HAPPENED_END;
+	if (supervisor->enable_ns && now >= supervisor->enable_ns) {
+		supervisor->enable_ns = 0;
+		return HAPPENED_ENABLE;
+	}
+	enum control_command command = control_next(supervisor->control);
+
+	supervisor->owes_acknowledgement = command != CONTROL_NONE;
+	supervisor->stopped_on_purpose = command == CONTROL_STOP;
+	return command == CONTROL_ENABLE    ? HAPPENED_ENABLE
+	       : command == CONTROL_DISABLE ? HAPPENED_DISABLE
+	       : command == CONTROL_STOP    ? HAPPENED_END
+					    : HAPPENED_NOTHING;
+}
+
+const struct rusage *supervisor_usage(const struct supervisor *supervisor)
+{
+	bool is_known = supervisor->targets->workload && workload_has_ended(&supervisor->workload);
+
+	return is_known ? &supervisor->workload.usage : NULL;
+}
+
+static void terminate_workload(struct supervisor *supervisor)
+{
+	struct workload *workload = &supervisor->workload;
+	uint64_t patience_ns = supervisor_now() + PATIENCE_NS;
+
+	take_signals(supervisor);
+	unsigned requests = supervisor->stop_requests;
+
+	workload_signal(workload, SIGTERM);
+	while (!workload_has_ended(workload)) {
+		if (supervisor_now() >= patience_ns) {
+			tell("waiting for %s (pid %d) to exit; interrupt sonde to kill it",
+			     workload->program, workload->pid);
+			patience_ns = UINT64_MAX;
+		}
+		if (supervisor->stop_requests != requests)
+			workload_signal(workload, SIGKILL);
+		sleep_until(supervisor, -1, -1, patience_ns);
+	}
 }
 
 int supervisor_end(struct supervisor *supervisor)
 {
 	struct workload *workload = &supervisor->workload;
 
+	acknowledge(supervisor);
+	if (!workload->state)
+		return 0;
 	if (workload_check(workload, false))
 		return workload->status;
-	take_signals(supervisor);
-	unsigned requests = supervisor->stop_requests;
-
-	workload_signal(workload, SIGTERM);
-	supervisor_wait(supervisor, -1, PATIENCE_MS);
-	if (!workload->ended)
-		tell("waiting for %s (pid %d) to exit; interrupt again to kill it",
-		     workload->program, workload->pid);
-	while (!workload->ended) {
-		if (supervisor->stop_requests != requests)
-			workload_signal(workload, SIGKILL);
-		supervisor_wait(supervisor, -1, -1);
-	}
-	/* Our SIGTERM only carried out what the user's signal asked for. */
-	if (workload->signal == SIGTERM && supervisor->stop_signal)
+	terminate_workload(supervisor);
+	if (workload->signal != SIGTERM)
+		return workload->status;
+	/* Our SIGTERM only carried out what was asked for. */
+	if (supervisor->stop_signal)
 		return STATUS_SIGNAL_BASE + supervisor->stop_signal;
-	return workload->status;
+	return supervisor->stopped_on_purpose && !supervisor->targets->workload ? 0
+										: workload->status;
 }

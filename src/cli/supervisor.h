@@ -1,20 +1,53 @@
-/* Runs a workload, and turns the signals that ask us to stop into an orderly end. */
+/*
+ * Runs one measurement after another: starts the workload, if there is one, and says when to switch
+ * measuring on and off and when to stop, going by signals, timers, --control and the targets.
+ */
 #pragma once
 
+#include "capture/targets.h"
+#include "cli/control.h"
+#include "event/event_list.h"
+#include "event/probe_lease.h"
 #include "host/workload.h"
 
 struct supervisor {
-	struct workload workload;
+	struct targets *targets;
+	struct control *control;
+	struct inheritance inheritance;
+	struct probe_leases probes;
 	int signal_fd;
 	int stop_signal; /* the first that asked us to stop, or 0 */
 	unsigned stop_requests;
-	uint64_t stop_ns; /* when it came */
+
+	/* Of the current run. The times are CLOCK_MONOTONIC, and 0 if not set. */
+	struct workload workload;
+	uint64_t started_ns, enable_ns, stop_ns, checked_ns;
+	bool owes_acknowledgement;
+	bool stopped_on_purpose; /* by a time limit or by --control */
 };
 
-/* Forks the workload, held, and then takes over signals. Call supervisor_deinit in any case. */
-MUST_CHECK struct error *supervisor_init(struct supervisor *supervisor, char *const *arguments);
+enum happening { HAPPENED_NOTHING, HAPPENED_ENABLE, HAPPENED_DISABLE, HAPPENED_END };
+
+uint64_t supervisor_now(void);
+
+/* Takes over signals, and borrows its arguments. Call supervisor_deinit last, in any case. */
+MUST_CHECK struct error *supervisor_init(struct supervisor *supervisor, struct targets *targets,
+					 struct control *control);
 void supervisor_deinit(struct supervisor *supervisor);
-/* Sleeps until a signal, `fd` (or -1) or the timeout. False once it is time to stop measuring. */
-bool supervisor_wait(struct supervisor *supervisor, int fd, int timeout_ms);
+
+/*
+ * Makes the workload of `arguments`, which may be empty, the target unless there are others, and
+ * gives watchpoints on variables their addresses.
+ */
+MUST_CHECK struct error *supervisor_prepare(struct supervisor *supervisor, char *const *arguments,
+					    struct event_list *events);
+/* Lets the workload go. `limit_ms` ends the run, unless it is 0. */
+MUST_CHECK struct error *supervisor_start(struct supervisor *supervisor, uint64_t limit_ms);
+/* Tells an error from before the workload ran, and returns the status for it. */
+int supervisor_fail(struct supervisor *supervisor, struct error *error);
+/* Sleeps until something happens, `fd` (or -1) is readable, or it is `until_ns`. */
+enum happening supervisor_wait(struct supervisor *supervisor, int fd, uint64_t until_ns);
+/* What the workload used, if it is the target and has ended; else NULL. */
+const struct rusage *supervisor_usage(const struct supervisor *supervisor);
 /* Ends the workload if it still runs, and returns the status to exit with. */
 int supervisor_end(struct supervisor *supervisor);

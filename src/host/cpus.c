@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
+
 static bool parse_cpu(const char **text, unsigned long *cpu)
 {
 	char *end;
@@ -56,4 +58,21 @@ struct error *cpus_online(const struct host *host, u32_vector *cpus)
 	for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
 		TRY_ALLOC(vector_push(cpus, (uint32_t)cpu));
 	return NULL;
+}
+
+static int read_topology(const struct host *host, uint32_t cpu, const char *name)
+{
+	AUTO_BUFFER struct buffer storage = { 0 };
+	const char *text =
+		host_read(host, &storage, "/sys/devices/system/cpu/cpu%u/topology/%s", cpu, name);
+	uint64_t number;
+
+	return text && text_to_u64(text, &number) && number <= INT32_MAX ? (int)number : 0;
+}
+
+struct cpu_position cpus_position(const struct host *host, uint32_t cpu)
+{
+	return (struct cpu_position){ read_topology(host, cpu, "physical_package_id"),
+				      read_topology(host, cpu, "die_id"),
+				      read_topology(host, cpu, "core_id") };
 }

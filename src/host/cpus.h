@@ -9,3 +9,10 @@ enum { CPU_LIMIT = 65536 };
 /* Appends the CPUs of a list such as "0-3,8", and leaves `cpus` sorted and without repeats. */
 MUST_CHECK struct error *cpus_parse(const char *text, u32_vector *cpus);
 MUST_CHECK struct error *cpus_online(const struct host *host, u32_vector *cpus);
+
+/* Each is 0 if sysfs does not say. */
+struct cpu_position {
+	int socket, die, core;
+};
+
+struct cpu_position cpus_position(const struct host *host, uint32_t cpu);

@@ -1,10 +1,28 @@
 #include "host/workload.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <string.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+#include "base/buffer.h"
+
+/* The ones whose disposition a caller may change. */
+static const int managed_signals[] = { SIGCHLD, SIGPIPE, SIGXFSZ, SIGHUP };
+
+struct inheritance inheritance_capture(void)
+{
+	struct inheritance inheritance;
+	struct sigaction action;
+
+	sigprocmask(SIG_SETMASK, NULL, &inheritance.blocked);
+	sigemptyset(&inheritance.ignored);
+	for (size_t i = 0; i < ARRAY_SIZE(managed_signals); i++)
+		if (!sigaction(managed_signals[i], NULL, &action) && action.sa_handler == SIG_IGN)
+			sigaddset(&inheritance.ignored, managed_signals[i]);
+	getrlimit(RLIMIT_NOFILE, &inheritance.descriptors);
+	return inheritance;
+}
 
 static ssize_t receive(int channel, int *value)
 {
@@ -15,23 +33,30 @@ static ssize_t receive(int channel, int *value)
 	return got;
 }
 
-__attribute__((noreturn)) static void run_child(int channel, char *const *arguments)
+__attribute__((noreturn)) static void run_child(int channel, char *const *arguments,
+						const struct inheritance *inheritance)
 {
 	int value;
 
 	if (receive(channel, &value) != sizeof(value))
 		_exit(STATUS_OWN_FAILURE);
+	for (size_t i = 0; i < ARRAY_SIZE(managed_signals); i++)
+		signal(managed_signals[i],
+		       sigismember(&inheritance->ignored, managed_signals[i]) ? SIG_IGN : SIG_DFL);
+	setrlimit(RLIMIT_NOFILE, &inheritance->descriptors);
+	sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
 	execvp(arguments[0], arguments);
 	value = errno;
 	send(channel, &value, sizeof(value), MSG_NOSIGNAL);
 	_exit(value == ENOENT || value == ENOTDIR ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
 }
 
-struct error *workload_prepare(struct workload *workload, char *const *arguments)
+struct error *workload_prepare(struct workload *workload, char *const *arguments,
+			       const struct inheritance *inheritance)
 {
 	int ends[2];
 
-	*workload = (struct workload){ .program = arguments[0], .channel = -1 };
+	*workload = (struct workload){ .program = arguments[0] };
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_system(errno, "cannot start %s", arguments[0]);
 	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
@@ -41,45 +66,102 @@ struct error *workload_prepare(struct workload *workload, char *const *arguments
 		return error_system(errno, "cannot start %s", arguments[0]);
 	if (!workload->pid) {
 		close(ours);
-		run_child(theirs, arguments);
+		run_child(theirs, arguments, inheritance);
 	}
 	workload->channel = take_fd(&ours);
+	workload->state = WORKLOAD_HELD;
+	return NULL;
+}
+
+static void let_exec(struct workload *workload)
+{
+	int go = 0;
+
+	send(workload->channel, &go, sizeof(go), MSG_NOSIGNAL);
+	workload->state = WORKLOAD_RUNNING;
+}
+
+/* A successful exec closes the channel without a word. */
+static struct error *check_exec(struct workload *workload)
+{
+	AUTO_CLOSE int channel = take_fd(&workload->channel);
+	const char *program = workload->program;
+	int number;
+
+	if (receive(channel, &number) != sizeof(number))
+		return NULL;
+	workload_check(workload, true);
+	if (number == ENOENT && !strchr(program, '/'))
+		return error_new("cannot run %s: command not found in PATH%s", program,
+				 access(program, X_OK) ? ""
+						       : "; put ./ before it to run the one here");
+	if (number == ENOENT && !access(program, F_OK))
+		return error_new("cannot run %s: its interpreter or loader was not found", program);
+	return error_system(number, "cannot run %s", program);
+}
+
+/* False if the child ends first. Its status is then left to be collected. */
+static bool wait_for_exec_stop(pid_t pid)
+{
+	for (;;) {
+		siginfo_t info;
+		int status;
+
+		if (waitid(P_PID, (id_t)pid, &info, WEXITED | WSTOPPED | WNOWAIT)) {
+			if (errno == EINTR)
+				continue;
+			return false;
+		}
+		if (info.si_code != CLD_TRAPPED || waitpid(pid, &status, 0) != pid)
+			return false;
+		if (status >> 16 == PTRACE_EVENT_EXEC)
+			return true;
+		ptrace(PTRACE_CONT, pid, 0L, status >> 16 ? 0L : (long)WSTOPSIG(status));
+	}
+}
+
+struct error *workload_load(struct workload *workload)
+{
+	if (ptrace(PTRACE_SEIZE, workload->pid, 0L, (long)(PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL)))
+		return error_system(
+			errno,
+			"finding a variable in %s takes ptrace, to stop it at its start; "
+			"give an address instead",
+			workload->program);
+	let_exec(workload);
+	bool is_stopped = wait_for_exec_stop(workload->pid);
+
+	TRY(check_exec(workload));
+	if (!is_stopped)
+		return error_new("%s ended before it was loaded", workload->program);
+	workload->state = WORKLOAD_LOADED;
 	return NULL;
 }
 
 struct error *workload_start(struct workload *workload)
 {
-	AUTO_CLOSE int channel = take_fd(&workload->channel);
-	int number = 0;
-
-	send(channel, &number, sizeof(number), MSG_NOSIGNAL);
-	/* A successful exec closes the channel without a word. */
-	if (receive(channel, &number) != sizeof(number))
-		return NULL;
-	workload_check(workload, true);
-	if (number == ENOENT && !strchr(workload->program, '/'))
-		return error_new("cannot run %s: command not found%s", workload->program,
-				 access(workload->program, X_OK)
-					 ? " in PATH"
-					 : " in PATH; put ./ before it to run the one here");
-	if (number == ENOENT && !access(workload->program, F_OK))
-		return error_new("cannot run %s: its interpreter or loader was not found",
-				 workload->program);
-	return error_system(number, "cannot run %s", workload->program);
+	if (workload->state == WORKLOAD_HELD) {
+		let_exec(workload);
+		return check_exec(workload);
+	}
+	if (ptrace(PTRACE_DETACH, workload->pid, 0L, 0L))
+		return error_system(errno, "cannot start %s", workload->program);
+	workload->state = WORKLOAD_RUNNING;
+	return NULL;
 }
 
 bool workload_check(struct workload *workload, bool wait)
 {
 	int status;
 
-	while (!workload->ended) {
+	while (workload->state == WORKLOAD_RUNNING) {
 		pid_t got = wait4(workload->pid, &status, wait ? 0 : WNOHANG, &workload->usage);
 
 		if (!got)
 			break;
 		if (got < 0 && errno == EINTR)
 			continue;
-		workload->ended = true;
+		workload->state = WORKLOAD_ENDED;
 		if (got < 0) {
 			workload->status = STATUS_OWN_FAILURE;
 		} else if (WIFSIGNALED(status)) {
@@ -89,19 +171,39 @@ bool workload_check(struct workload *workload, bool wait)
 			workload->status = WEXITSTATUS(status);
 		}
 	}
-	return workload->ended;
+	return workload_has_ended(workload);
 }
 
 void workload_signal(const struct workload *workload, int signal)
 {
-	if (workload->pid > 0 && !workload->ended)
+	if (workload->state == WORKLOAD_RUNNING)
 		kill(workload->pid, signal);
 }
 
 void workload_deinit(struct workload *workload)
 {
-	if (workload->channel < 0)
+	if (workload->state != WORKLOAD_HELD && workload->state != WORKLOAD_LOADED)
 		return;
 	close_fd(&workload->channel);
+	workload->state = WORKLOAD_RUNNING;
+	workload_signal(workload, SIGKILL);
 	workload_check(workload, true);
+}
+
+bool workload_is_installed(const char *program)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+
+	if (strchr(program, '/'))
+		return true;
+	for (const char *folders = getenv("PATH") ?: ""; *folders;) {
+		size_t length = strcspn(folders, ":");
+
+		path.size = 0;
+		buffer_printf(&path, "%.*s/%s", (int)length, folders, program);
+		if (!access(buffer_string(&path), X_OK))
+			return true;
+		folders += length + (folders[length] != '\0');
+	}
+	return false;
 }

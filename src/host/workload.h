@@ -1,6 +1,7 @@
-/* A program that we start and measure. It is held before its exec until the events are open. */
+/* A program that we start and measure. It is held until the events are open. */
 #pragma once
 
+#include <signal.h>
 #include <sys/resource.h>
 
 #include "base/error.h"
@@ -13,29 +14,55 @@ enum {
 	STATUS_SIGNAL_BASE = 128,
 };
 
+/* What a workload would have inherited had we not been in between. */
+struct inheritance {
+	sigset_t blocked;
+	sigset_t ignored;
+	struct rlimit descriptors;
+};
+
+/* Call it before changing any of that. */
+struct inheritance inheritance_capture(void);
+
+/* All zeros is one that was never prepared. */
 struct workload {
 	const char *program;
 	pid_t pid;
-	int channel; /* to the held child; -1 once it is released */
-	bool ended;
+	int channel; /* to the child, while it is held before its exec */
+	enum {
+		WORKLOAD_NONE,
+		WORKLOAD_HELD,
+		WORKLOAD_LOADED,
+		WORKLOAD_RUNNING,
+		WORKLOAD_ENDED
+	} state;
 	/* Once ended: */
 	int status; /* as a shell would give it */
 	int signal; /* what killed it, or 0 */
 	struct rusage usage;
 };
 
-/*
- * Forks. The child gets this process's signal state, limits and descriptors as they are now, so
- * change those only afterwards.
- */
-MUST_CHECK struct error *workload_prepare(struct workload *workload, char *const *arguments);
-/* Lets it exec. If that fails it has ended, with status 126 or 127. */
+/* Forks, and holds the child before its exec. */
+MUST_CHECK struct error *workload_prepare(struct workload *workload, char *const *arguments,
+					  const struct inheritance *inheritance);
+/* If the exec fails in one of these two, the workload has ended with status 126 or 127. */
+/* Lets it exec, and holds it again before its first instruction. */
+MUST_CHECK struct error *workload_load(struct workload *workload);
+/* Lets it run. */
 MUST_CHECK struct error *workload_start(struct workload *workload);
 /* Returns whether it has ended. */
 bool workload_check(struct workload *workload, bool wait);
 void workload_signal(const struct workload *workload, int signal);
-/* Ends a workload that was never started. One that was is left running. */
+/* Ends a workload that is still held. One that runs is left running. */
 void workload_deinit(struct workload *workload);
+
+/* Whether the name is a path, or a program in PATH. */
+bool workload_is_installed(const char *program);
+
+static inline bool workload_has_ended(const struct workload *workload)
+{
+	return workload->state == WORKLOAD_ENDED;
+}
 
 static inline uint64_t timeval_ns(struct timeval time)
 {

@@ -67,7 +67,8 @@ enum verdict check_attaching(struct check *check)
 	char program[] = "true";
 	char *const arguments[] = { program, NULL };
 	struct workload child;
-	struct error *error = workload_prepare(&child, arguments);
+	struct inheritance inheritance = inheritance_capture();
+	struct error *error = workload_prepare(&child, arguments, &inheritance);
 
 	if (error)
 		return check_lacks_because(check, "there is no process to try it on", error);

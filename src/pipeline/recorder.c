@@ -26,6 +26,7 @@ struct recorder {
 	struct output_file file;
 	struct writer writer;
 	uint64_t started_ns, flushed_ns, file_size;
+	bool has_paused;
 };
 
 static uint64_t now(const struct recorder *recorder)
@@ -125,7 +126,8 @@ static struct error *add_existing_records(struct recorder *recorder)
 {
 	AUTO_BUFFER struct buffer records = { 0 };
 	const struct recorder_options *options = recorder->options;
-	const struct perf_event_attr *attr = &recorder->capture.events.list.items[0]->attr;
+	const struct perf_event_attr *attr = &recorder->capture.sideband;
+	uint32_t pid = (uint32_t)options->capture.targets->workload;
 	uint64_t text_address = 0;
 	bool sees_kernel = false;
 
@@ -136,8 +138,12 @@ static struct error *add_existing_records(struct recorder *recorder)
 				  &text_address);
 		TRY(existing_kernel_records(recorder->host, attr, text_address, &records));
 	}
-	if (options->program)
-		existing_workload_record(attr, options->capture.pid, options->program, &records);
+	if (options->capture.targets->workload_is_loaded) {
+		existing_thread_record(recorder->host, attr, pid, pid, &records);
+		existing_mapping_records(recorder->host, attr, pid, pid, &records);
+	} else if (options->program) {
+		existing_workload_record(attr, (pid_t)pid, options->program, &records);
+	}
 	TRY_ALLOC(!records.failed);
 	for (size_t at = 0; at < records.size;) {
 		struct record record = record_at(records.data + at, false);
@@ -159,6 +165,7 @@ struct error *recorder_create(const struct recorder_options *options, struct not
 	recorder->notes = notes;
 	TRY(output_file_open(&recorder->file, options->path));
 	TRY(capture_init(&recorder->capture, &options->capture, notes));
+	TRY(capture_open(&recorder->capture, options->capture.targets->workload));
 	TRY(describe(recorder));
 	TRY(tracker_init(&recorder->tracker, recorder->host, &recorder->recording,
 			 &options->symbols, true, notes));
@@ -167,6 +174,10 @@ struct error *recorder_create(const struct recorder_options *options, struct not
 	TRY(writer_flush(&recorder->writer));
 	TRY(drain_create(&recorder->capture, DEFAULT_BACKLOG_LIMIT, &recorder->drain));
 	recorder->source.producer = drain_producer(recorder->drain);
+	if (!recorder->capture.mode.starts_on_exec) {
+		capture_switch(&recorder->capture, RING_SIDEBAND, true);
+		recorder_switch(recorder, !options->capture.sampling.starts_off);
+	}
 	recorder->started_ns = recorder->flushed_ns = now(recorder);
 	*result = TAKE(recorder);
 	return NULL;
@@ -185,6 +196,17 @@ void recorder_destroy(struct recorder *recorder)
 	tracker_deinit(&recorder->tracker);
 	recording_deinit(&recorder->recording);
 	free(recorder);
+}
+
+const struct capture *recorder_capture(const struct recorder *recorder)
+{
+	return &recorder->capture;
+}
+
+void recorder_switch(struct recorder *recorder, bool on)
+{
+	recorder->has_paused |= !on;
+	capture_switch(&recorder->capture, RING_SAMPLES, on);
 }
 
 struct error *recorder_begin(struct recorder *recorder)
@@ -231,7 +253,8 @@ struct error *recorder_finish(struct recorder *recorder, const struct rusage *us
 
 	recording->first_sample_time = totals->first_time;
 	recording->last_sample_time = totals->last_time;
-	if (usage) {
+	/* The kernel's accounting covers the whole run, so it says nothing about a part. */
+	if (usage && !recorder->has_paused && !recorder->capture.sampling.starts_off) {
 		recording->run.has_cpu_time = true;
 		recording->run.user_ns = timeval_ns(usage->ru_utime);
 		recording->run.system_ns = timeval_ns(usage->ru_stime);

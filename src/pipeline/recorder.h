@@ -27,6 +27,9 @@ MUST_CHECK struct error *recorder_create(const struct recorder_options *options,
 void recorder_destroy(struct recorder *recorder);
 DEFINE_AUTO_DESTROY(recorder)
 
+const struct capture *recorder_capture(const struct recorder *recorder);
+/* Pauses or resumes sampling. Mappings and tasks are followed all the time. */
+void recorder_switch(struct recorder *recorder, bool on);
 /* Call once the target runs. Until then no existing file is touched. */
 MUST_CHECK struct error *recorder_begin(struct recorder *recorder);
 /*

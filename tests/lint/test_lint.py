@@ -35,7 +35,9 @@ def tool(name):
 
 def complaints(*command):
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    return result.stdout + result.stderr + f"status {result.returncode}" if result.returncode else ""
+    return (
+        result.stdout + result.stderr + f"status {result.returncode}" if result.returncode else ""
+    )
 
 
 def test_clang_format():
@@ -77,5 +79,11 @@ def test_go():
 def test_rust(tmp_path):
     for path in files("*.rs"):
         assert not complaints(tool("rustfmt"), "--check", path)
-        assert not complaints(tool("clippy-driver"), "--sysroot=/usr", "-Dwarnings",
-                              "--emit=metadata", f"--out-dir={tmp_path}", path)
+        assert not complaints(
+            tool("clippy-driver"),
+            "--sysroot=/usr",
+            "-Dwarnings",
+            "--emit=metadata",
+            f"--out-dir={tmp_path}",
+            path,
+        )

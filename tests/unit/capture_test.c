@@ -20,12 +20,16 @@ static const struct sampling chains = { .frequency = 999,
 static struct error *start(struct fake_host *fake, const char *events, struct sampling sampling,
 			   struct capture *capture)
 {
-	CLEANUP(event_list_deinit) struct event_list list = { 0 };
+	static const struct targets targets = { .workload = 1 };
+	struct event_list *list = &fake->events;
 
+	list->events.count = 0;
 	if (events)
-		assert_ok(event_list_parse(&list, events));
-	return capture_init(capture, &(struct capture_options){ &fake->host, &list, sampling, 1 },
-			    &fake->notes);
+		assert_ok(event_list_parse(list, events));
+	TRY(capture_init(capture,
+			 &(struct capture_options){ &fake->host, list, sampling, &targets },
+			 &fake->notes));
+	return capture_open(capture, targets.workload);
 }
 
 static void check_refusal(struct fake_host *fake, const char *events, struct sampling sampling,

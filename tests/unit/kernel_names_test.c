@@ -54,7 +54,10 @@ static void record_samples(struct fake_host *fake)
 {
 	const struct event_list events = { 0 };
 	const struct recorder_options options = {
-		.capture = { &fake->host, &events, { .frequency = 999 }, 1 },
+		.capture = { &fake->host,
+			     &events,
+			     { .frequency = 999 },
+			     &(struct targets){ .workload = 1 } },
 		.path = scratch_path(&fake->scratch, "perf.data"),
 	};
 	AUTO_DESTROY(recorder) struct recorder *recorder = NULL;

@@ -58,6 +58,12 @@ static int control(const struct host *host, int fd, unsigned long request, uintp
 {
 	if (request == PERF_EVENT_IOC_ID)
 		*(uint64_t *)argument = id_of(fake_of(host), fd);
+	if (request == PERF_EVENT_IOC_SET_OUTPUT) {
+		struct fake_event *events = fake_of(host)->opened.items;
+
+		events[id_of(fake_of(host), fd) - 1].ring =
+			events[id_of(fake_of(host), (int)argument) - 1].ring;
+	}
 	return 0;
 }
 
@@ -127,6 +133,7 @@ int fake_host_set_up(void **state)
 			  .map = map,
 			  .unmap = unmap,
 			  .now = host_native.now },
+		.events.host = &fake->host,
 		.version = 600,
 		.has_pmu = true,
 		.lock_limit = SIZE_MAX,
@@ -144,6 +151,7 @@ int fake_host_tear_down(void **state)
 
 	scratch_remove(&fake->scratch);
 	notes_deinit(&fake->notes);
+	event_list_deinit(&fake->events);
 	vector_deinit(&fake->opened);
 	return fake->locked ? -1 : 0;
 }

@@ -3,6 +3,7 @@
 
 #include "base/notes.h"
 #include "capture/ring.h"
+#include "event/event_list.h"
 #include "support/test.h"
 
 struct fake_event {
@@ -13,8 +14,9 @@ struct fake_event {
 
 struct fake_host {
 	struct host host;
-	struct scratch scratch; /* holds proc and sys */
-	struct notes notes;	/* for the test's use */
+	struct scratch scratch;	  /* holds proc and sys */
+	struct notes notes;	  /* for the test's use */
+	struct event_list events; /* likewise */
 
 	/* How the kernel behaves. At first: recent, with a PMU, for root, without limits. */
 	unsigned version; /* 512 is Linux 5.12 */

@@ -1,0 +1,107 @@
+#include <errno.h>
+
+#include "base/text.h"
+#include "capture/capture_setup.h"
+#include "host/permissions.h"
+
+enum { SMALLEST_RING = 32 * KIB, LARGEST_SIDEBAND_RING = 256 * KIB, LARGEST_WATERMARK = 2 * MIB };
+
+void capture_unmap_rings(struct capture *capture)
+{
+	for (size_t kind = 0; kind < RING_KINDS; kind++) {
+		vector_for_each (ring, &capture->rings[kind]) {
+			ring_unmap(ring, capture->host);
+			close(ring->fd);
+		}
+		vector_deinit(&capture->rings[kind]);
+	}
+}
+
+/* A ring needs an event. This one, on ourselves, never writes; others join it. */
+static struct error *map_ring(struct capture *capture, enum ring_kind kind, uint32_t cpu,
+			      size_t size)
+{
+	const struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.watermark = 1,
+		.wakeup_watermark = (uint32_t)MIN(size / 4, LARGEST_WATERMARK),
+		.use_clockid = capture->sideband.use_clockid,
+		.clockid = capture->sideband.clockid,
+	};
+	struct ring ring;
+
+	TRY_ALLOC(vector_reserve(&capture->rings[kind], capture->cpus.count));
+	AUTO_CLOSE int fd = capture->host->open_event(capture->host, &attr, 0, (int)cpu, -1, 0);
+
+	if (fd < 0)
+		return opener_explain(capture->host, &(struct event){ .name = "a ring" }, &attr,
+				      errno);
+	if (!ring_map(&ring, capture->host, fd, size))
+		return error_system(errno, "cannot map a ring of %s", text_size(size).text);
+	take_fd(&fd);
+	capture->rings[kind].items[capture->rings[kind].count++] = ring;
+	return NULL;
+}
+
+static struct error *map_all(struct capture *capture, size_t size, size_t smallest)
+{
+	size_t sideband_size = MAX(MIN(size / 8, LARGEST_SIDEBAND_RING), smallest);
+
+	vector_for_each (cpu, &capture->cpus) {
+		TRY(map_ring(capture, RING_SAMPLES, *cpu, size));
+		TRY(map_ring(capture, RING_SIDEBAND, *cpu, sideband_size));
+	}
+	return NULL;
+}
+
+/* How much memory may be locked depends on the user's other profilers too, so we ask by trying. */
+static struct error *map_largest(struct capture *capture)
+{
+	size_t chosen = capture->sampling.ring_size;
+	size_t smallest = MAX((size_t)SMALLEST_RING, (size_t)getpagesize());
+
+	for (size_t size =
+		     chosen ?: sampling_wanted_ring_size(&capture->events, capture->cpus.count);
+	     ; size /= 2) {
+		struct error *error = map_all(capture, size, smallest);
+		bool is_last = chosen || size <= smallest;
+
+		if (!error || (error->number != EPERM && error->number != ENOMEM))
+			return error;
+		if (is_last && error->number == ENOMEM)
+			return error_wrap(error, "use a smaller -m");
+		error_destroy(error);
+		if (is_last)
+			return permissions_explain_locked_memory(capture->host,
+								 size * capture->cpus.count);
+		capture_unmap_rings(capture);
+	}
+}
+
+struct error *capture_map_rings(struct capture *capture, struct notes *notes)
+{
+	const struct sampling *sampling = &capture->sampling;
+
+	TRY(map_largest(capture));
+	size_t ring_size = capture->rings[RING_SAMPLES].items[0].size;
+	uint32_t stack_size = sampling_stack_size(sampling, ring_size);
+
+	vector_for_each (sampler, &capture->samplers)
+		sampler->attr.sample_stack_user = sampler->recorded->attr.sample_stack_user =
+			stack_size;
+	if (stack_size >= ring_size)
+		return error_new(
+			"a stack of %s does not fit a ring of %s; raise -m or ulimit -l, or "
+			"copy less stack",
+			text_size(stack_size).text, text_size(ring_size).text);
+	if (stack_size < sampling_stack_size(sampling, SIZE_MAX))
+		notes_add(notes, "rings of %s leave room to follow only %s of each stack; raise %s",
+			  text_size(ring_size).text, text_size(stack_size).text,
+			  sampling->ring_size ? "-m" : "the limit on locked memory (ulimit -l)");
+	return NULL;
+}

@@ -1,0 +1,95 @@
+#include "capture/target_check.h"
+
+#include <errno.h>
+
+#include "capture/opener.h"
+#include "host/cpus.h"
+#include "host/permissions.h"
+#include "host/tasks.h"
+
+static const struct perf_event_attr plain_attr = { .size = sizeof(plain_attr),
+						   .type = PERF_TYPE_SOFTWARE,
+						   .config = PERF_COUNT_SW_DUMMY,
+						   .disabled = 1,
+						   .exclude_kernel = 1,
+						   .exclude_hv = 1 };
+
+/* 0, or the errno. */
+static int try_plain_event(const struct host *host, int pid, int cpu)
+{
+	AUTO_CLOSE int fd = host->open_event(host, &plain_attr, pid, cpu, -1, 0);
+
+	return fd < 0 ? errno : 0;
+}
+
+static struct error *check_task(const struct host *host, uint32_t id, bool is_process)
+{
+	AUTO_VECTOR u32_vector tids = { 0 };
+	const char *kind = is_process ? "process" : "thread";
+	int number = id ? try_plain_event(host, (int)id, -1) : ESRCH;
+
+	/* The first thread may have exited while others go on. */
+	if (number == ESRCH && is_process)
+		TRY(tasks_list_threads(host, id, &tids));
+	for (size_t i = 0; number == ESRCH && i < tids.count; i++)
+		number = try_plain_event(host, (int)tids.items[i], -1);
+	if (number == ESRCH)
+		return error_new("there is no %s %u", kind, id);
+	if (number == EACCES || number == EPERM)
+		return error_new("not permitted to measure %s %u: it is another user's, or has "
+				 "privileges. Run sonde as that user or as root, or with the "
+				 "capability CAP_PERFMON",
+				 kind, id);
+	return number ? error_system(number, "cannot measure %s %u", kind, id) : NULL;
+}
+
+struct error *targets_cpus(const struct host *host, const struct targets *targets, u32_vector *cpus)
+{
+	size_t kept = 0;
+
+	cpus->count = 0;
+	TRY(cpus_online(host, cpus));
+	if (!targets->cpus.count)
+		return cpus->count ? NULL : error_new("cannot tell which CPUs are online");
+	/* Both lists are sorted. */
+	for (size_t i = 0; i < cpus->count && kept < targets->cpus.count; i++)
+		if (cpus->items[i] == targets->cpus.items[kept])
+			cpus->items[kept++] = cpus->items[i];
+	cpus->count = kept;
+	if (kept < targets->cpus.count)
+		return error_new("CPU %u is not online", targets->cpus.items[kept]);
+	return NULL;
+}
+
+struct error *targets_check(const struct host *host, const struct targets *targets)
+{
+	AUTO_VECTOR u32_vector cpus = { 0 };
+	int number = try_plain_event(host, 0, -1);
+
+	if (number)
+		return opener_explain(host, &(struct event){ .name = "perf events" }, &plain_attr,
+				      number);
+	vector_for_each (pid, &targets->pids)
+		TRY(check_task(host, *pid, true));
+	vector_for_each (tid, &targets->tids)
+		TRY(check_task(host, *tid, false));
+	if (!targets_are_cpus(targets))
+		return NULL;
+	TRY(targets_cpus(host, targets, &cpus));
+	number = cpus.count ? try_plain_event(host, -1, (int)cpus.items[0]) : 0;
+	if (permissions_is_refusal(number))
+		return error_wrap(permissions_explain(host, number, 0),
+				  "not permitted to measure whole CPUs");
+	return NULL;
+}
+
+bool targets_still_run(const struct host *host, const struct targets *targets)
+{
+	vector_for_each (pid, &targets->pids)
+		if (tasks_process_runs(host, *pid))
+			return true;
+	vector_for_each (tid, &targets->tids)
+		if (tasks_thread_runs(host, *tid))
+			return true;
+	return !targets_are_tasks(targets);
+}

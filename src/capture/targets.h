@@ -1,0 +1,51 @@
+/* What to measure. */
+#pragma once
+
+#include "base/vector.h"
+
+struct targets {
+	/* A process that we launched, and which waits. 0 if there is none, or it only times the
+	 * run. */
+	pid_t workload;
+	bool workload_is_loaded; /* it waits after its exec, not before */
+	u32_vector pids, tids;
+	u32_vector cpus; /* everything that runs on these */
+	bool all_cpus;
+	bool without_children;
+};
+
+static inline void targets_deinit(struct targets *targets)
+{
+	vector_deinit(&targets->pids);
+	vector_deinit(&targets->tids);
+	vector_deinit(&targets->cpus);
+}
+
+static inline bool targets_are_tasks(const struct targets *targets)
+{
+	return targets->pids.count || targets->tids.count;
+}
+
+static inline bool targets_are_cpus(const struct targets *targets)
+{
+	return targets->all_cpus || targets->cpus.count;
+}
+
+/* Whether something is measured that we did not launch. */
+static inline bool targets_exist_already(const struct targets *targets)
+{
+	return targets_are_tasks(targets) || targets_are_cpus(targets);
+}
+
+/* Whether events follow the threads and children that a target starts. */
+static inline bool targets_inherit(const struct targets *targets)
+{
+	return !targets->without_children && !targets_are_cpus(targets) &&
+	       (targets->pids.count || !targets->tids.count);
+}
+
+/* Whether the kernel can start the events itself, exactly at the workload's exec. */
+static inline bool targets_wait_for_exec(const struct targets *targets)
+{
+	return targets->workload && !targets->workload_is_loaded;
+}

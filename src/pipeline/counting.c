@@ -1,0 +1,280 @@
+#include "pipeline/counting.h"
+
+#include "capture/target_check.h"
+#include "host/cpus.h"
+#include "host/permissions.h"
+#include "host/tasks.h"
+
+static uint64_t now(const struct counting *counting)
+{
+	return counting->host->now(counting->host, CLOCK_MONOTONIC);
+}
+
+static uint64_t key_of(struct open_target place)
+{
+	return (uint64_t)(uint32_t)place.pid << 32 | (uint32_t)place.cpu;
+}
+
+static void add_label(const struct counting *counting, struct open_target place,
+		      struct buffer *label)
+{
+	enum aggregation aggregation = counting->options.aggregation;
+
+	if (aggregation == BY_THREAD && place.pid > 0) {
+		buffer_printf(label, "%s-%d", tasks_name(counting->host, (uint32_t)place.pid).text,
+			      place.pid);
+	} else if (aggregation == BY_CPU || aggregation == BY_THREAD) {
+		buffer_printf(label, "CPU%d", place.cpu);
+	} else if (aggregation != BY_NOTHING) {
+		struct cpu_position position = cpus_position(counting->host, (uint32_t)place.cpu);
+
+		buffer_printf(label, "S%d", position.socket);
+		if (aggregation == BY_CORE)
+			buffer_printf(label, "-D%d-C%d", position.die, position.core);
+	}
+}
+
+static struct error *assign_slot(struct counting *counting, struct open_target place)
+{
+	AUTO_BUFFER struct buffer label = { 0 };
+	uint32_t slot;
+
+	if (map_get(&counting->slot_of_place, key_of(place)))
+		return NULL;
+	add_label(counting, place, &label);
+	TRY_ALLOC(interner_add(&counting->labels, label.data, label.size, &slot) &&
+		  vector_extend(&counting->slots, (size_t)slot + 1) &&
+		  map_put(&counting->slot_of_place, key_of(place), (void *)((uintptr_t)slot + 1)));
+	counting->slots.items[slot].label =
+		label.size ? interner_key(&counting->labels, slot) : NULL;
+	counting->slots.items[slot].cpu_count++;
+	return NULL;
+}
+
+static struct error *open_place(struct counting *counting, int pid, int cpu)
+{
+	struct open_target place = { pid, cpu };
+
+	if (map_get(&counting->slot_of_place, key_of(place)))
+		return NULL; /* it was named twice */
+	TRY(assign_slot(counting, place));
+	return counters_open(&counting->counters, place);
+}
+
+static struct error *open_targets(struct counting *counting)
+{
+	const struct targets *targets = counting->options.targets;
+	AUTO_VECTOR u32_vector ids = { 0 };
+
+	TRY(targets_check(counting->host, targets));
+	vector_for_each (pid, &targets->pids) {
+		TRY(tasks_list_threads(counting->host, *pid, &ids));
+		vector_for_each (tid, &ids)
+			TRY(open_place(counting, (int)*tid, -1));
+	}
+	vector_for_each (tid, &targets->tids)
+		TRY(open_place(counting, (int)*tid, -1));
+	if (targets_are_cpus(targets)) {
+		TRY(targets_cpus(counting->host, targets, &ids));
+		vector_for_each (cpu, &ids)
+			TRY(open_place(counting, -1, (int)*cpu));
+	}
+	return targets_exist_already(targets) ? NULL : open_place(counting, targets->workload, -1);
+}
+
+static void tell_hidden_kernel(const struct counting *counting)
+{
+	const struct counters *counters = &counting->counters;
+
+	for (size_t i = 0; i < counters->events.count; i++) {
+		const struct counted_event *counted = &counters->events.items[i];
+
+		if (counted->state == COUNT_DONE
+			    ? opener_hid_kernel(&counters->list->events.items[i], &counted->attr)
+			    : counted->state == COUNT_NOT_PERMITTED &&
+				      opener_needs_kernel(&counted->attr)) {
+			notes_add(counters->notes,
+				  "what happens in the kernel is not counted, because "
+				  "kernel.perf_event_paranoid is %d; set it to 1 or run as root",
+				  permissions_read(counting->host).paranoid);
+			return;
+		}
+	}
+}
+
+void counting_set_clock_units(struct event_list *events)
+{
+	vector_for_each (event, &events->events) {
+		if (event->tool || !attr_counts_cpu_time(&event->attr))
+			continue;
+		event->scale = 1e-6;
+		event->unit = "msec";
+	}
+}
+
+struct error *counting_init(struct counting *counting, const struct counting_options *options,
+			    struct notes *notes)
+{
+	const struct targets *targets = options->targets;
+	struct counter_mode mode = {
+		.inherits = targets_inherit(targets),
+		.starts_on_exec = !options->starts_off && targets_wait_for_exec(targets),
+	};
+
+	*counting = (struct counting){ .host = options->events->host, .options = *options };
+	TRY(counters_init(&counting->counters, options->events, mode, notes));
+	TRY(open_targets(counting));
+	TRY(counters_open_uncore(&counting->counters));
+	vector_for_each (counter, &counting->counters.open)
+		TRY(assign_slot(counting, counter->place));
+	tell_hidden_kernel(counting);
+	return NULL;
+}
+
+void counting_deinit(struct counting *counting)
+{
+	counters_deinit(&counting->counters);
+	vector_deinit(&counting->slots);
+	interner_deinit(&counting->labels);
+	map_deinit(&counting->slot_of_place);
+}
+
+static void advance_clock(struct counting *counting)
+{
+	uint64_t time = now(counting);
+
+	counting->elapsed_ns += counting->on ? time - counting->since_ns : 0;
+	counting->since_ns = time;
+}
+
+void counting_start(struct counting *counting)
+{
+	advance_clock(counting);
+	counting->on = !counting->options.starts_off;
+	if (counting->on)
+		counters_switch(&counting->counters, true, false);
+}
+
+void counting_switch(struct counting *counting, bool on)
+{
+	if (!on)
+		counters_switch(&counting->counters, false, true);
+	advance_clock(counting);
+	counting->on = on;
+	if (on)
+		counters_switch(&counting->counters, true, true);
+}
+
+static void add_count(struct reading *cell, struct raw_count count, double scale)
+{
+	cell->enabled_ns += count.enabled_ns;
+	cell->running_ns += count.running_ns;
+	if (count.running_ns) {
+		cell->state = COUNT_DONE;
+		cell->value += scale * (double)count.value *
+			       ((double)MAX(count.enabled_ns, count.running_ns) /
+				(double)count.running_ns);
+	} else if (cell->state != COUNT_DONE) {
+		cell->state = COUNT_NOT_COUNTED;
+	}
+}
+
+/*
+ * A task runs on one kind of core at a time, so its counters for the kinds are all enabled for the
+ * same time and share the running. They are scaled as one; apart, each would be scaled to the
+ * whole.
+ */
+static struct raw_count read_with_other_cores(struct counting *counting, size_t index, bool *taken)
+{
+	struct counters *counters = &counting->counters;
+	const struct event *events = counters->list->events.items;
+	struct counter *counter = &counters->open.items[index];
+	struct raw_count sum = counters_read(counters, counter);
+
+	for (size_t i = index + 1; counter->place.cpu < 0 && i < counters->open.count &&
+				   key_of(counters->open.items[i].place) == key_of(counter->place);
+	     i++) {
+		if (events[counters->open.items[i].event].first != events[counter->event].first)
+			continue;
+		struct raw_count part = counters_read(counters, &counters->open.items[i]);
+
+		sum.value += part.value;
+		sum.running_ns += part.running_ns;
+		sum.enabled_ns = MAX(sum.enabled_ns, part.enabled_ns);
+		taken[i] = true;
+	}
+	return sum;
+}
+
+static struct reading tool_reading(enum tool_event tool, const struct readings *readings)
+{
+	uint64_t ns = tool == TOOL_DURATION    ? readings->elapsed_ns
+		      : tool == TOOL_USER_TIME ? readings->usage.user_ns
+					       : readings->usage.system_ns;
+
+	if (tool != TOOL_DURATION && !readings->usage.known)
+		return (struct reading){ .state = COUNT_NOT_COUNTED };
+	return (struct reading){ COUNT_DONE, (double)ns, ns, ns };
+}
+
+/* Names the events, and fills the cells of those that have no counter to read. */
+static struct error *add_events(const struct counting *counting, struct readings *readings)
+{
+	const struct event_list *list = readings->list;
+
+	for (size_t i = 0; i < list->events.count; i++) {
+		const struct event *event = &list->events.items[i];
+		const struct counted_event *counted = &counting->counters.events.items[i];
+		const char *name =
+			counted->state == COUNT_DONE
+				? opener_shown_name(event, &counted->attr, &readings->strings)
+				: event->name;
+
+		TRY_ALLOC(name && vector_push(&readings->names, name));
+		if (event->tool)
+			*readings_cell(readings, 0, i) = tool_reading(event->tool, readings);
+		for (size_t slot = 0; counted->state > COUNT_DONE && slot < readings->slots.count;
+		     slot++)
+			readings_cell(readings, slot, event->first)->state = counted->state;
+		/* Its target went away before it could be opened. */
+		if (!event->tool && !counted->state &&
+		    !readings_cell(readings, 0, event->first)->state)
+			readings_cell(readings, 0, event->first)->state = COUNT_NOT_COUNTED;
+	}
+	return NULL;
+}
+
+struct error *counting_read(struct counting *counting, struct usage usage,
+			    struct readings *readings)
+{
+	const struct event_list *list = counting->options.events;
+	AUTO_FREE bool *taken = calloc(counting->counters.open.count + 1, sizeof(*taken));
+
+	advance_clock(counting);
+	*readings = (struct readings){ .list = list,
+				       .aggregation = counting->options.aggregation,
+				       .elapsed_ns = counting->elapsed_ns,
+				       .usage = usage };
+	counting->elapsed_ns = 0;
+	TRY_ALLOC(taken && vector_extend(&readings->slots, MAX(counting->slots.count, 1)) &&
+		  vector_extend(&readings->cells, readings->slots.count * list->events.count));
+	for (size_t i = 0; i < counting->slots.count; i++) {
+		struct slot *slot = &readings->slots.items[i];
+
+		*slot = counting->slots.items[i];
+		TRY_ALLOC(!slot->label ||
+			  (slot->label = arena_strdup(&readings->strings, slot->label)));
+	}
+	TRY(add_events(counting, readings));
+	for (size_t i = 0; i < counting->counters.open.count; i++) {
+		const struct counter *counter = &counting->counters.open.items[i];
+		const struct event *event = &list->events.items[counter->event];
+		uintptr_t slot =
+			(uintptr_t)map_get(&counting->slot_of_place, key_of(counter->place)) - 1;
+
+		if (!taken[i])
+			add_count(readings_cell(readings, slot, event->first),
+				  read_with_other_cores(counting, i, taken), event->scale);
+	}
+	return NULL;
+}
