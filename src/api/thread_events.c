@@ -15,16 +15,6 @@ void thread_event_close(const struct host *host, struct thread_event *opened)
 	*opened = (struct thread_event){ .fd = -1 };
 }
 
-/* Without kernel mode these open, and then count 0 whatever happens. */
-static bool happens_in_kernel(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_TRACEPOINT ||
-	       (attr->type == PERF_TYPE_SOFTWARE &&
-		(attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		 attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-		 attr->config == PERF_COUNT_SW_CGROUP_SWITCHES));
-}
-
 static struct error *keep_refusal(const struct host *host, const struct event *event,
 				  const struct perf_event_attr *attr, int number,
 				  struct thread_event *opened)
@@ -58,7 +48,7 @@ static struct error *open_one(const struct host *host, struct event event, int g
 	attr.freq = 0;
 	attr.precise_ip = 0;
 	user_read_request(host, &attr);
-	event.levels_chosen |= happens_in_kernel(&attr);
+	event.levels_chosen |= opener_needs_kernel(&attr);
 
 	/* Only a leader may be pinned or exclusive. */
 	if (group_fd >= 0)
