@@ -34,7 +34,8 @@ count raw r11:u,r8:u ./short
 count alias "$pmu/cpu_cycles/u,$pmu/inst_retired/u" ./short
 count terms "$pmu/event=0x11/u,$pmu/event=0x8/u" ./short
 count group "{$six}:u" ./short
-count large-group "{$six,$six}:u" ./long
+count large-group "{$six,$six}:u" ./short
+step large-group-readable ./sonde stat -e "{$six,$six}:u" -- ./short
 count weak-group "{$six,$six}:uW" ./long
 count multiplexed $twelve ./long
 count absent branch-misses:u,instructions:u ./short
