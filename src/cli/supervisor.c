@@ -230,6 +230,5 @@ int supervisor_end(struct supervisor *supervisor)
 	/* Our SIGTERM only carried out what was asked for. */
 	if (supervisor->stop_signal)
 		return STATUS_SIGNAL_BASE + supervisor->stop_signal;
-	return supervisor->stopped_on_purpose && !supervisor->targets->workload ? 0
-										: workload->status;
+	return supervisor->stopped_on_purpose ? 0 : workload->status;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "event/cache.h"
 #include "event/generic.h"
+#include "event/metrics.h"
 #include "event/pmu.h"
 #include "event/tracepoint.h"
 #include "event/vendor.h"
@@ -186,6 +187,26 @@ static struct error *add_tracepoints(struct catalogue *catalogue)
 	return NULL;
 }
 
+static struct error *add_metrics(struct catalogue *catalogue)
+{
+	const struct metric *metric;
+
+	for (size_t i = 0; (metric = metric_at(i)); i++) {
+		size_t first = 0;
+
+		while (strcmp(metric_at(first)->name, metric->name))
+			first++;
+		if (first == i)
+			TRY(offer(catalogue,
+				  (struct catalogue_entry){ .kind = KIND_METRIC,
+							    .name = metric->name,
+							    .alias = metric->group,
+							    .description = metric->description,
+							    .definition = metric->formula }));
+	}
+	return NULL;
+}
+
 struct error *catalogue_fill(struct catalogue *catalogue, struct notes *notes)
 {
 	TRY(add_generic(catalogue, PERF_TYPE_HARDWARE));
@@ -197,5 +218,5 @@ struct error *catalogue_fill(struct catalogue *catalogue, struct notes *notes)
 		TRY(tolerate(add_vendors(catalogue), notes));
 	if (may_want(catalogue, KIND_TRACEPOINT))
 		TRY(tolerate(add_tracepoints(catalogue), notes));
-	return NULL;
+	return add_metrics(catalogue);
 }

@@ -153,14 +153,11 @@ def test_intervals_add_up(here, memory):
         float(row[0]) for row in rows
     )
     assert 4000 <= sum(int(row[1]) for row in rows if row[1] not in STATES) < 4600
-    assert (
-        len(table(here, "-I", 10, "--interval-count", 3, "-e", "faults", "sleep", 100, status=143))
-        == 3
-    )
+    assert len(table(here, "-I", 10, "--interval-count", 3, "-e", "faults", "sleep", 100)) == 3
 
 
 def test_timeout(here):
-    assert "task-clock" in here.sonde("stat", "--timeout", 50, "sleep", 100, status=143).stderr
+    assert "task-clock" in here.sonde("stat", "--timeout", 50, "sleep", 100).stderr
 
 
 def test_control_counts_only_the_region(here, memory):
