@@ -5,6 +5,7 @@
 
 #include "cli/messages.h"
 
+#define DEFAULT_INPUT "perf.data"
 #define FIELD(member) offsetof(struct analysis_settings, member)
 
 static struct error *parse_folder(void *field, const char *value, struct arena *arena)
@@ -24,14 +25,16 @@ static struct error *parse_readable(void *field, const char *value, struct arena
 }
 
 const struct option input_options[] = {
-	{ 'i', "input", "FILE", "the recording (default: perf.data)", parse_text,
-	  FIELD(replay.path) },
+	{ 'i', "input", "FILE", "the recording, or - for standard input (default: perf.data)",
+	  parse_text, FIELD(replay.path) },
 	{ 0, "symfs", "FOLDER", "look for binaries and debug files under this folder", parse_folder,
 	  FIELD(replay.symbols.search.symfs) },
 	{ 'k', "vmlinux", "FILE", "take kernel names and lines from this file", parse_readable,
 	  FIELD(replay.symbols.vmlinux) },
 	{ 0, "kallsyms", "FILE", "take kernel names from this copy of /proc/kallsyms",
 	  parse_readable, FIELD(replay.symbols.kallsyms) },
+	{ 0, "strict", NULL, "fail if the recording is cut short, unfinished or damaged",
+	  parse_true, FIELD(replay.strict) },
 	{ 'f', "force", NULL, NULL, parse_already_so, 0 },
 	{ 0 },
 };
@@ -55,17 +58,31 @@ const char *default_build_id_cache(struct arena *arena)
 	return getenv("PERF_BUILDID_DIR") ?: home ? arena_printf(arena, "%s/.debug", home) : NULL;
 }
 
-static struct error *open_and_run(void *settings, const struct analysis_settings *shared,
+static const char *default_input(void)
+{
+	struct stat status;
+
+	if (access(DEFAULT_INPUT, F_OK) && !fstat(STDIN_FILENO, &status) &&
+	    S_ISFIFO(status.st_mode))
+		return "-";
+	return DEFAULT_INPUT;
+}
+
+static struct error *open_and_run(void *settings, struct analysis_settings *shared,
 				  analysis_body *body, struct notes *notes, struct output *output)
 {
 	AUTO_DESTROY(replay) struct replay *replay = NULL;
+	const char *named = shared->replay.path;
+
+	shared->replay.path = named ?: default_input();
 	struct error *error = replay_open(&host_native, &shared->replay, notes, &replay);
 
-	if (error && error->number == ENOENT) {
+	if (error && (error->number == ENOENT ||
+		      (error->number == ENODATA && !named && access(DEFAULT_INPUT, F_OK)))) {
 		error_destroy(error);
 		return error_new("there is no %s; make one with 'sonde record -- PROGRAM', or name "
 				 "another with -i",
-				 shared->replay.path);
+				 named ?: DEFAULT_INPUT);
 	}
 	return error ?: body(settings, replay, output);
 }
@@ -78,7 +95,6 @@ int analysis_run(struct invocation *invocation, void *settings, struct analysis_
 	size_t told = 0;
 	int status;
 
-	shared->replay.path = "perf.data";
 	shared->replay.symbols.search.build_id_cache = default_build_id_cache(&invocation->arena);
 	shared->replay.symbols.search.remote = true;
 	if (command_parse(invocation, settings, &status)) {

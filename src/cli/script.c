@@ -1,7 +1,6 @@
 #include "view/script.h"
 
 #include "cli/analysis.h"
-#include "format/tracing_record.h"
 #include "view/recording_text.h"
 
 struct settings {
@@ -39,7 +38,6 @@ static struct error *script(void *opaque, struct replay *replay, struct output *
 {
 	const struct settings *settings = opaque;
 
-	TRY(tolerate(tracing_record_load(replay->path, &replay->recording), replay->notes));
 	if (settings->header || settings->header_only)
 		recording_text_add_header(&output->text, &replay->recording);
 	if (settings->header_only)

@@ -44,7 +44,7 @@ struct chunk *chunk_create(struct chunk_pool *pool)
 		chunk->pool = pool;
 		chunk->next = NULL;
 		chunk->references = 1;
-		chunk->size = 0;
+		chunk->queued = chunk->size = 0;
 	}
 	return chunk;
 }

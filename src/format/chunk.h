@@ -12,6 +12,7 @@ struct chunk {
 	struct chunk_pool *pool;
 	struct chunk *next;
 	size_t references;
+	size_t queued; /* how many of those are records that wait in a source */
 	size_t size;
 	uint8_t data[CHUNK_CAPACITY];
 };

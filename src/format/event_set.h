@@ -14,6 +14,10 @@ struct recorded_event {
 	char *name; /* NULL until something names it */
 	uint32_t index;
 	u64_vector ids; /* the kernel's, one for each descriptor */
+	/* If the file says that it leads a group: how many events that has, and its name or NULL.
+	 */
+	uint32_t group_size;
+	const char *group_name;
 };
 
 struct event_set {

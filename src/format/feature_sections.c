@@ -4,6 +4,7 @@
 
 #include "format/own_section.h"
 #include "format/record_encode.h"
+#include "format/simpleperf_meta.h"
 #include "format/tracing_data.h"
 
 enum { STRING_ALIGNMENT = 64, BUILD_ID_FIELD_SIZE = 24, BUILD_ID_HAS_SIZE = 1 << 15 };
@@ -110,7 +111,13 @@ static void encode_memory(const struct recording *recording, struct buffer *sect
 
 static struct error *decode_command_line(struct cursor *section, struct recording *recording)
 {
-	for (uint32_t count = cursor_u32(section); count && !section->overrun; count--) {
+	struct cursor peek = *section;
+	uint32_t first = cursor_u32(&peek);
+	/* hiperf writes one string. No list has as many words as bytes. */
+	bool is_string = first > peek.left / sizeof(uint32_t) && first <= peek.left;
+
+	for (uint32_t count = is_string ? 1 : cursor_u32(section); count && !section->overrun;
+	     count--) {
 		const char *word = decode_string(section, recording);
 
 		TRY_ALLOC(word && vector_push(&recording->command_line, word));
@@ -186,6 +193,26 @@ static void encode_sample_time(const struct recording *recording, struct buffer 
 	buffer_add_u64(section, recording->last_sample_time);
 }
 
+static struct error *decode_groups(struct cursor *section, struct recording *recording)
+{
+	size_t events = recording->events.list.count;
+
+	for (uint32_t count = cursor_u32(section); count && !section->overrun; count--) {
+		const char *name = decode_string(section, recording);
+		uint32_t leader = cursor_u32(section), size = cursor_u32(section);
+
+		TRY_ALLOC(name);
+		if (section->overrun)
+			break;
+		if (leader >= events || size > events - leader)
+			return error_new("it has a group of events that do not exist");
+		recording->events.list.items[leader]->group_size = size;
+		recording->events.list.items[leader]->group_name =
+			strcmp(name, "{anon_group}") ? name : NULL;
+	}
+	return NULL;
+}
+
 /* A feature has functions, or is one string that lives at `string_field`. */
 static const struct codec {
 	struct error *(*decode)(struct cursor *section, struct recording *recording);
@@ -203,7 +230,9 @@ static const struct codec {
 	[FEATURE_TOTAL_MEMORY] = { decode_memory, encode_memory, 0 },
 	[FEATURE_COMMAND_LINE] = { decode_command_line, encode_command_line, 0 },
 	[FEATURE_EVENT_DESCRIPTIONS] = { decode_event_names, encode_event_names, 0 },
+	[FEATURE_GROUPS] = { decode_groups, NULL, 0 },
 	[FEATURE_SAMPLE_TIME] = { decode_sample_time, encode_sample_time, 0 },
+	[FEATURE_SIMPLEPERF_META] = { simpleperf_meta_decode, NULL, 0 },
 	[FEATURE_SONDE] = { own_section_decode, own_section_encode, 0 },
 };
 

@@ -1,7 +1,8 @@
 /* The fixed start of a perf.data file, and the tables that it points to. */
 #pragma once
 
-#include "base/notes.h"
+#include "base/buffer.h"
+#include "format/input.h"
 #include "format/recording.h"
 
 struct file_section {
@@ -19,7 +20,11 @@ struct file_header {
 _Static_assert(sizeof(struct file_header) == FILE_HEADER_SIZE, "it is written as it is");
 
 /*
- * Reads all but the records of an open file, and sets where they are. Damage that leaves them
- * readable is told in `notes`.
+ * Reads all but the records of a seekable input in file form, and sets where they are, and where
+ * the sound header sections are. `recording->swapped` has been set.
  */
-MUST_CHECK struct error *file_header_read(int fd, struct notes *notes, struct recording *recording);
+MUST_CHECK struct error *file_header_read(const struct input *input, struct recording *recording,
+					  struct file_section sections[FEATURE_COUNT]);
+/* Appends to `contents`. */
+MUST_CHECK struct error *file_section_read(const struct input *input, struct file_section section,
+					   struct buffer *contents);

@@ -17,3 +17,9 @@ const char *record_type_name(uint32_t type)
 {
 	return type < ARRAY_SIZE(type_names) ? type_names[type] : NULL;
 }
+
+bool record_type_is_known(uint32_t type)
+{
+	return record_type_name(type) || type == RECORD_SIMPLEPERF_TRACING_DATA ||
+	       (type >= RECORD_SIMPLEPERF_SPLIT && type <= RECORD_SIMPLEPERF_EVENT_ID);
+}

@@ -27,11 +27,20 @@ enum {
 /* Records that the recording tool writes, not the kernel. They have no sample id. */
 enum {
 	RECORD_FIRST_OF_TOOL = 64,
+	RECORD_ATTR = 64,
+	RECORD_EVENT_TYPE = 65,
 	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
+	RECORD_FINISHED_INIT = 82,
 	RECORD_COMPRESSED2 = 83,
+	RECORD_SIMPLEPERF_SPLIT = 32772,
+	RECORD_SIMPLEPERF_SPLIT_END = 32773,
+	RECORD_SIMPLEPERF_EVENT_ID = 32774,
 	RECORD_SIMPLEPERF_TRACING_DATA = 32777,
 };
 
@@ -47,10 +56,22 @@ enum feature {
 	FEATURE_TOTAL_MEMORY = 10,
 	FEATURE_COMMAND_LINE = 11,
 	FEATURE_EVENT_DESCRIPTIONS = 12,
+	FEATURE_GROUPS = 17,
+	FEATURE_AUXTRACE_INDEX = 18,
 	FEATURE_SAMPLE_TIME = 21,
+	FEATURE_FOLDER_FORM = 24,
+	FEATURE_LAST_OF_PERF = 34,
+	FEATURE_SIMPLEPERF_META = 129,
 	FEATURE_SONDE = 224,
 	FEATURE_COUNT = 256,
 };
 
 /* The name that perf gives a record type, without "PERF_RECORD_", or NULL. */
 const char *record_type_name(uint32_t type);
+/* Whether it is one of perf's, or one of another tool's that we read. */
+bool record_type_is_known(uint32_t type);
+
+static inline bool record_type_is_compressed(uint32_t type)
+{
+	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+}

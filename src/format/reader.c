@@ -1,101 +1,200 @@
 #include "format/reader.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
-#include "format/chunk.h"
+#include "format/feature_sections.h"
 #include "format/file_header.h"
+#include "format/stream_merge.h"
+
+/* How far the description is looked for, if no sample ends it sooner. */
+enum { LEADING_RECORD_LIMIT = 256 * KIB, LEADING_SIZE_LIMIT = 64 * MIB };
 
 struct reader {
-	int fd;
-	struct recording *recording;
-	struct notes *notes;
-	struct chunk_pool pool;
-	struct chunk *chunk;
-	size_t position; /* of the next record in the chunk */
-	uint64_t offset; /* of the next record in the file */
-	uint64_t end;
+	struct stream_context context;
+	struct description description;
+	struct stream_merge merge;
+	struct record_stream *main, *current;
+	struct file_section sections[FEATURE_COUNT]; /* in file form */
+	record_vector leading; /* read for the description; each holds on to its chunk */
+	size_t next_leading;
+	uint64_t unknown_records;
 };
+
+static struct error *check_form(struct reader *reader, const struct input *input)
+{
+	struct cursor head = cursor_over((struct bytes){ input->head, input->head_size }, false);
+	uint64_t magic = cursor_u64(&head);
+
+	if (!input->head_size)
+		return error_system(ENODATA, "it is empty; record again");
+	head.swapped = reader->context.swapped = magic == __builtin_bswap64(FILE_MAGIC);
+	if (magic != FILE_MAGIC && !head.swapped)
+		return error_new("it is not a perf.data file");
+	reader->description.is_pipe = cursor_u64(&head) == PIPE_HEADER_SIZE;
+	reader->description.recording->swapped = head.swapped;
+	reader->description.recording->modified_ns = input->modified_ns;
+	return NULL;
+}
+
+static struct error *open_main(struct reader *reader, int fd, uint64_t offset, uint64_t size)
+{
+	struct recording *recording = reader->description.recording;
+	struct input *input;
+
+	TRY_ALLOC(vector_reserve(&reader->merge.streams, 1));
+	TRY(input_create(fd, offset, size, &reader->context.damage, &input));
+	TRY(record_stream_create(&reader->context, input, NULL, &reader->main));
+	reader->merge.streams.items[reader->merge.streams.count++] = reader->main;
+	TRY(check_form(reader, input));
+	if (reader->description.is_pipe) {
+		record_stream_limit(reader->main, PIPE_HEADER_SIZE, INPUT_TO_END);
+		return NULL;
+	}
+	TRY(input_make_seekable(input));
+	TRY(file_header_read(input, recording, reader->sections));
+	record_stream_limit(reader->main, recording->data_offset,
+			    recording->data_offset + recording->data_size);
+	return NULL;
+}
+
+/* perf puts some of the description after its first MMAP records, so only a sample ends it. */
+static struct error *read_leading(struct reader *reader)
+{
+	while (reader->leading.count < LEADING_RECORD_LIMIT &&
+	       chunk_pool_bytes_used(&reader->context.pool) < LEADING_SIZE_LIMIT) {
+		struct record record;
+		bool found;
+
+		TRY(record_stream_next(reader->main, &record, &found));
+		if (!found)
+			break;
+		TRY_ALLOC(vector_push(&reader->leading, record));
+		record.chunk->references++;
+		if (record.type == PERF_RECORD_SAMPLE || record.type == RECORD_AUXTRACE)
+			break;
+		TRY(description_add(&reader->description, &record, reader->main));
+	}
+	if (!reader->context.events->list.count)
+		return error_new("it describes no event before offset %" PRIu64,
+				 reader->main->window.offset);
+	return description_seal(&reader->description);
+}
+
+/* `folder` is NULL unless the recording is one. */
+static struct error *load(struct reader *reader, int fd, struct file_section range,
+			  const char *folder)
+{
+	TRY(open_main(reader, fd, range.offset, range.size));
+	TRY(read_leading(reader));
+	if (folder)
+		return folder_open_parts(folder, &reader->context, &reader->merge.streams);
+	if (reader->sections[FEATURE_FOLDER_FORM].size)
+		damage_add(&reader->context.damage,
+			   "this file is one of a folder, and the records of the others are "
+			   "missing; name the folder with -i");
+	return NULL;
+}
+
+static struct error *create(int fd, struct file_section range, const char *name, bool is_folder,
+			    struct recording *recording, struct notes *notes,
+			    struct reader **result)
+{
+	AUTO_DESTROY(reader) struct reader *reader = calloc(1, sizeof(*reader));
+
+	TRY_ALLOC(reader);
+	chunk_pool_init(&reader->context.pool);
+	reader->context.damage.notes = notes;
+	reader->context.events = &recording->events;
+	reader->description.recording = recording;
+	reader->description.context = &reader->context;
+	struct error *error = load(reader, fd, range, is_folder ? name : NULL);
+
+	if (error)
+		return error_wrap(error, "cannot read %s", name);
+	*result = TAKE(reader);
+	return NULL;
+}
+
+struct error *reader_open_fd(int fd, uint64_t offset, uint64_t size, const char *name,
+			     struct recording *recording, struct notes *notes,
+			     struct reader **result)
+{
+	return create(fd, (struct file_section){ offset, size }, name, false, recording, notes,
+		      result);
+}
 
 struct error *reader_open(const char *path, struct recording *recording, struct notes *notes,
 			  struct reader **result)
 {
-	AUTO_DESTROY(reader) struct reader *reader = malloc(sizeof(*reader));
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
 
-	TRY_ALLOC(reader);
-	*reader = (struct reader){ .fd = -1, .recording = recording, .notes = notes };
-	chunk_pool_init(&reader->pool);
-	TRY_ALLOC(reader->chunk = chunk_create(&reader->pool));
-	TRY(file_open_regular(path, &reader->fd));
+	if (!strcmp(path, "-")) {
+		off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
 
-	struct error *error = file_header_read(reader->fd, notes, recording);
-
-	if (error)
-		return error_wrap(error, "cannot read %s", path);
-	reader->offset = recording->data_offset;
-	reader->end = recording->data_offset + recording->data_size;
-	*result = TAKE(reader);
-	return NULL;
+		if (isatty(STDIN_FILENO))
+			return error_new("standard input is a terminal; pipe a recording into it");
+		return reader_open_fd(STDIN_FILENO, (uint64_t)MAX(offset, 0), INPUT_TO_END,
+				      "standard input", recording, notes, result);
+	}
+	if (stat(path, &status))
+		return error_system(errno, "cannot open %s", path);
+	if (S_ISDIR(status.st_mode))
+		TRY(folder_open_main(path, &fd));
+	else if (!S_ISFIFO(status.st_mode))
+		TRY(file_open_regular(path, &fd));
+	else if ((fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0)
+		return error_system(errno, "cannot open %s", path);
+	return create(fd, (struct file_section){ 0, INPUT_TO_END }, path, S_ISDIR(status.st_mode),
+		      recording, notes, result);
 }
 
 void reader_destroy(struct reader *reader)
 {
 	if (!reader)
 		return;
-	chunk_release(reader->chunk);
-	chunk_pool_deinit(&reader->pool);
-	close_fd(&reader->fd);
+	vector_for_each (record, &reader->leading)
+		chunk_release(record->chunk);
+	vector_deinit(&reader->leading);
+	stream_merge_deinit(&reader->merge);
+	description_deinit(&reader->description);
+	chunk_pool_deinit(&reader->context.pool);
 	free(reader);
 }
 
-/* Makes the next `size` bytes of the file contiguous in the chunk. The file has that many. */
-static struct error *buffer_ahead(struct reader *reader, size_t size)
+static bool take_leading(struct reader *reader, struct record *record)
 {
-	if (reader->position + size <= reader->chunk->size)
-		return NULL;
-	chunk_release(reader->chunk);
-	TRY_ALLOC(reader->chunk = chunk_create(&reader->pool));
-	reader->chunk->size = MIN(reader->end - reader->offset, CHUNK_CAPACITY);
-	reader->position = 0;
-	if (!file_read_at(reader->fd, reader->chunk->data, reader->chunk->size, reader->offset))
-		return error_system(errno, "cannot read the recording at offset %" PRIu64,
-				    reader->offset);
-	return NULL;
+	if (reader->next_leading)
+		chunk_release(TAKE(reader->leading.items[reader->next_leading - 1].chunk));
+	if (reader->next_leading == reader->leading.count) {
+		vector_deinit(&reader->leading);
+		reader->leading = (record_vector){ 0 };
+		return false;
+	}
+	*record = reader->leading.items[reader->next_leading++];
+	description_identify(&reader->description, record);
+	reader->current = reader->next_leading == reader->leading.count ? reader->main : NULL;
+	return true;
 }
 
 static struct error *pull(void *self, struct record *record, enum pull *outcome)
 {
 	struct reader *reader = self;
-	uint64_t left = reader->end - reader->offset;
 
 	*outcome = PULL_END;
-	if (left < RECORD_HEADER_SIZE)
-		return NULL;
-	TRY(buffer_ahead(reader, RECORD_HEADER_SIZE));
-	uint16_t size = record_at(reader->chunk->data + reader->position, false).size;
-
-	if (size < RECORD_HEADER_SIZE || size > left) {
-		notes_add(reader->notes,
-			  "the record at offset %" PRIu64 " is damaged or cut short; the %" PRIu64
-			  " bytes from there on are left out",
-			  reader->offset, left);
-		return NULL;
+	if (!reader->leading.count || !take_leading(reader, record)) {
+		TRY(stream_merge_next(&reader->merge, &reader->description, &reader->current));
+		if (!reader->current)
+			return NULL;
+		*record = reader->current->head;
+		if (record->type >= RECORD_FIRST_OF_TOOL)
+			TRY(description_add(&reader->description, record, reader->current));
 	}
-	TRY(buffer_ahead(reader, size));
-	*record = record_at(reader->chunk->data + reader->position, false);
-	record->chunk = reader->chunk;
-	record->offset = reader->offset;
-	if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
-		return error_new("the recording is compressed; record it again without -z");
-	record_identify(record, &reader->recording->events);
-
-	struct cursor body = record_body(record);
-	uint64_t trailing = record->type == RECORD_AUXTRACE ? cursor_u64(&body) : 0;
-	uint64_t step = size + MIN(trailing, left - size);
-
-	reader->position += step;
-	reader->offset += step;
+	reader->unknown_records += !record_type_is_known(record->type);
 	*outcome = PULL_RECORD;
 	return NULL;
 }
@@ -103,4 +202,45 @@ static struct error *pull(void *self, struct record *record, enum pull *outcome)
 struct producer reader_producer(struct reader *reader)
 {
 	return (struct producer){ reader, pull };
+}
+
+struct error *reader_payload(struct reader *reader, struct bytes *piece)
+{
+	*piece = (struct bytes){ 0 };
+	return reader->current ? record_stream_payload(reader->current, piece) : NULL;
+}
+
+struct error *reader_section(const struct reader *reader, unsigned feature, struct buffer *section)
+{
+	const struct buffer *from_records = &reader->description.sections[feature];
+
+	if (reader->sections[feature].size)
+		TRY(file_section_read(reader->main->input, reader->sections[feature], section));
+	/* Build ids are a list, to which both may add. */
+	if (!reader->sections[feature].size || feature == FEATURE_BUILD_ID)
+		buffer_add(section, from_records->data, from_records->size);
+	TRY_ALLOC(!section->failed);
+	return NULL;
+}
+
+struct damage *reader_damage(struct reader *reader)
+{
+	return &reader->context.damage;
+}
+
+void reader_add_notes(const struct reader *reader)
+{
+	struct notes *notes = reader->context.damage.notes;
+	unsigned sections = 0;
+
+	for (unsigned feature = FEATURE_LAST_OF_PERF + 1; feature < FEATURE_COUNT; feature++)
+		sections +=
+			!feature_is_known(feature) && (reader->sections[feature].size ||
+						       reader->description.sections[feature].size);
+	if (reader->unknown_records)
+		notes_add(notes, "records of unknown types were skipped: %" PRIu64,
+			  reader->unknown_records);
+	if (sections)
+		notes_add(notes, "header sections of unknown kinds were skipped: %u", sections);
+	damage_summarize(&reader->context.damage);
 }

@@ -1,15 +1,36 @@
-/* Reads a perf.data file: its description, then its records as they lie. */
+/* Reads a recording in any of its forms: its description, then its records as they lie. */
 #pragma once
 
-#include "base/notes.h"
+#include "base/buffer.h"
+#include "format/damage.h"
 #include "format/recording.h"
 #include "format/source.h"
 
 struct reader;
 
-/* Fills `recording`, and borrows it and `notes`. */
+/*
+ * `path` is a file, a FIFO, a folder, or "-" for standard input. Fills `recording`, and borrows it
+ * and `notes`. Later records add only ids of events, and what reader_section gives.
+ */
 MUST_CHECK struct error *reader_open(const char *path, struct recording *recording,
 				     struct notes *notes, struct reader **result);
+/*
+ * The same for `size` bytes at `offset` of a regular file, or UINT64_MAX for all from there on, or
+ * for what comes out of a pipe. Duplicates `fd`. `name` is for messages.
+ */
+MUST_CHECK struct error *reader_open_fd(int fd, uint64_t offset, uint64_t size, const char *name,
+					struct recording *recording, struct notes *notes,
+					struct reader **result);
 void reader_destroy(struct reader *reader);
 DEFINE_AUTO_DESTROY(reader)
+/* Yields every record, also those that were read for the description. */
 struct producer reader_producer(struct reader *reader);
+/* The next piece of what follows the AUXTRACE record that was pulled last; empty at its end. */
+MUST_CHECK struct error *reader_payload(struct reader *reader, struct bytes *piece);
+/* Appends a header section as it is stored, or nothing if it is absent or damaged. */
+MUST_CHECK struct error *reader_section(const struct reader *reader, unsigned feature,
+					struct buffer *section);
+/* What was found missing so far. */
+struct damage *reader_damage(struct reader *reader);
+/* Tells what was skipped, once the records have ended. */
+void reader_add_notes(const struct reader *reader);

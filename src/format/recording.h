@@ -68,6 +68,7 @@ struct recording {
 	VECTOR(struct saved_image) images;
 	/* Of the file, when it is being read. */
 	uint64_t modified_ns, data_offset, data_size;
+	bool swapped; /* it has the other byte order */
 	struct arena strings;
 };
 

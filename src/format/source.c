@@ -2,8 +2,8 @@
 
 #include "format/chunk.h"
 
-/* A round longer than this is cut: its older half is handed out without waiting for its end. */
-enum { ROUND_CHUNK_LIMIT = 256 * MIB / CHUNK_CAPACITY };
+/* With more than this waiting, the older half is handed out although its round has not ended. */
+enum { CHUNK_LIMIT = 256 * MIB / CHUNK_CAPACITY, RECORD_LIMIT = 1 << 20 };
 
 void source_deinit(struct source *source)
 {
@@ -55,7 +55,6 @@ static struct error *release_up_to(struct source *source, uint64_t time)
 {
 	TRY(sort_queue(source));
 	source->ready = vector_count_up_to(&source->queue, time, time);
-	source->chunks_pushed = 0;
 	return NULL;
 }
 
@@ -64,13 +63,14 @@ static struct error *push(struct source *source, const struct record *record)
 	TRY_ALLOC(vector_push(&source->queue, *record));
 	record->chunk->references++;
 	source->latest_time = MAX(source->latest_time, record->time);
-	source->chunks_pushed += record->chunk != source->newest_chunk;
-	source->newest_chunk = record->chunk;
+	source->chunks_held += !record->chunk->queued++;
 
-	if (record->type == RECORD_FINISHED_ROUND) {
+	if (source->keeps_order) {
+		source->ready = source->queue.count;
+	} else if (record->type == RECORD_FINISHED_ROUND) {
 		TRY(release_up_to(source, source->safe_time));
 		source->safe_time = source->latest_time;
-	} else if (source->chunks_pushed > ROUND_CHUNK_LIMIT) {
+	} else if (source->chunks_held > CHUNK_LIMIT || source->queue.count >= RECORD_LIMIT) {
 		TRY(release_up_to(source, 0));
 		source->ready = MAX(source->ready, source->queue.count / 2);
 	}
@@ -110,6 +110,10 @@ struct error *source_next(struct source *source, const struct record **record, e
 	}
 	*record = &source->queue.items[source->next++];
 	source->lent = (*record)->chunk;
+	source->chunks_held -= !--source->lent->queued;
+	source->late +=
+		!source->keeps_order && (*record)->time && (*record)->time < source->given_time;
+	source->given_time = MAX(source->given_time, (*record)->time);
 	*outcome = PULL_RECORD;
 	return NULL;
 }

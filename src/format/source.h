@@ -27,10 +27,12 @@ struct source {
 	record_vector queue; /* before `next`: handed out; before `ready`: sorted and safe */
 	record_vector spare; /* for merging */
 	size_t next, ready;
-	size_t chunks_pushed; /* since the last release, to bound memory if rounds are missing */
-	struct chunk *newest_chunk;
+	size_t chunks_held; /* to bound memory if rounds are missing */
 	struct chunk *lent; /* holds the record that the caller has */
 	uint64_t latest_time, safe_time;
+	uint64_t given_time; /* the latest that was handed out */
+	uint64_t late;	     /* records that came after a later one had been handed out */
+	bool keeps_order;    /* set it if only some kinds of record have a time */
 	bool ended;
 };
 

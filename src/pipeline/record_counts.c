@@ -16,7 +16,7 @@ struct error *record_counts_read(struct record_counts *counts, struct replay *re
 		TRY(producer.pull(producer.self, &record, &outcome));
 		TRY_ALLOC(vector_extend(&counts->by_event, replay->recording.events.list.count));
 		if (outcome != PULL_RECORD)
-			return NULL;
+			return replay_finish(replay);
 		counts->total++;
 		if (record.type < COUNTED_TYPES && record_type_name(record.type))
 			counts->by_type[record.type]++;

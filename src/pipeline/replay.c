@@ -17,17 +17,37 @@ static struct error *name_events(struct recording *recording)
 	return NULL;
 }
 
+static struct error *check_whole(struct replay *replay)
+{
+	if (replay->strict && reader_damage(replay->reader)->count)
+		return error_new("%s is not whole; without --strict, what is left of it is used",
+				 replay->path);
+	return NULL;
+}
+
+/* Otherwise samples would be sorted, and the mappings between them not. */
+static bool all_records_have_times(const struct recording *recording)
+{
+	vector_for_each (event, &recording->events.list)
+		if (!(*event)->attr.sample_id_all)
+			return false;
+	return true;
+}
+
 struct error *replay_open(const struct host *host, const struct replay_options *options,
 			  struct notes *notes, struct replay **result)
 {
 	AUTO_DESTROY(replay) struct replay *replay = calloc(1, sizeof(*replay));
 
 	TRY_ALLOC(replay);
-	replay->path = options->path;
+	replay->path = strcmp(options->path, "-") ? options->path : "standard input";
+	replay->strict = options->strict;
 	replay->notes = notes;
 	replay->symbolizer.frames = &replay->tracker.frames;
 	TRY(reader_open(options->path, &replay->recording, notes, &replay->reader));
 	replay->source.producer = reader_producer(replay->reader);
+	replay->source.keeps_order = !all_records_have_times(&replay->recording);
+	TRY(check_whole(replay));
 	TRY(name_events(&replay->recording));
 	TRY(tracker_init(&replay->tracker, host, &replay->recording, &options->symbols, false,
 			 notes));
@@ -47,6 +67,17 @@ void replay_destroy(struct replay *replay)
 	free(replay);
 }
 
+struct error *replay_finish(struct replay *replay)
+{
+	reader_add_notes(replay->reader);
+	if (replay->source.late)
+		notes_add(replay->notes,
+			  "records that came too late to be put in time order: %s; the names of "
+			  "samples near them may be wrong",
+			  text_grouped(replay->source.late).text);
+	return check_whole(replay);
+}
+
 struct error *replay_next(struct replay *replay, const struct tracked_sample **sample)
 {
 	for (*sample = NULL; !*sample;) {
@@ -57,9 +88,10 @@ struct error *replay_next(struct replay *replay, const struct tracked_sample **s
 		if (outcome != PULL_RECORD) {
 			quality_add_notes(&replay->tracker.totals, &replay->recording,
 					  replay->notes);
-			break;
+			return replay_finish(replay);
 		}
-		TRY(tracker_feed(&replay->tracker, record, sample));
+		TRY(damage_tolerate(reader_damage(replay->reader),
+				    tracker_feed(&replay->tracker, record, sample)));
 	}
 	return NULL;
 }

@@ -8,12 +8,14 @@
 struct replay_options {
 	const char *path;
 	struct symbol_options symbols;
+	bool strict; /* a recording that is cut, unfinished or damaged is an error */
 };
 
 struct replay {
 	const char *path;
 	struct recording recording;
 	struct notes *notes;
+	bool strict;
 	struct reader *reader;
 	struct source source;
 	struct tracker tracker;
@@ -27,5 +29,7 @@ void replay_destroy(struct replay *replay);
 DEFINE_AUTO_DESTROY(replay)
 /* `*sample` is NULL at the end, and otherwise lasts until the next call. */
 MUST_CHECK struct error *replay_next(struct replay *replay, const struct tracked_sample **sample);
+/* For those who pull the records themselves: at the end, tells what reading left out. */
+MUST_CHECK struct error *replay_finish(struct replay *replay);
 /* Why a replay that has been read to its end had no samples. */
 RETURNS_ERROR struct error *replay_explain_emptiness(const struct replay *replay);

@@ -1,8 +1,8 @@
 #include "view/trace_text.h"
 
+#include "format/description.h"
 #include "format/feature_sections.h"
 #include "format/record_encode.h"
-#include "format/tracing_record.h"
 #include "support/test.h"
 
 enum { ID = 77, KERNEL_FUNCTION = 0x5000 };
@@ -173,24 +173,22 @@ TEST(simpleperf_has_it_in_a_record)
 	AUTO_BUFFER struct buffer section = { 0 }, file = { 0 };
 	struct recorded_event *known = add_tracepoint(&recording, ID);
 	struct recorded_event *unknown = add_tracepoint(&recording, ID + 1);
-	struct scratch scratch;
+	struct stream_context context = { 0 };
+	CLEANUP(description_deinit)
+	struct description description = { .recording = &recording, .context = &context };
 
-	assert_ok(recorded_event_set_name(known, "made up"));
-	assert_ok(recorded_event_set_name(unknown, "made up"));
 	make_section(safe[0].print, &section);
-	record_end(&file, record_begin(&file, RECORD_FINISHED_ROUND, 0));
 	size_t start = record_begin(&file, RECORD_SIMPLEPERF_TRACING_DATA, 0);
 
 	buffer_add_u32(&file, (uint32_t)section.size);
 	buffer_add(&file, section.data, section.size);
 	record_end(&file, start);
-	recording.data_size = file.size;
-	scratch_create(&scratch);
-	assert_ok(tracing_record_load(scratch_write(&scratch, "data", file.data, file.size),
-				      &recording));
-	scratch_remove(&scratch);
+	struct record record = record_at(file.data, false);
+
+	assert_ok(description_add(&description, &record, NULL));
+	assert_ok(description_seal(&description));
 	assert_string_equal(known->name, "tests:demo");
-	assert_string_equal(unknown->name, "made up");
+	assert_null(unknown->name);
 }
 
 /* Mostly characters that mean something in a format, since others only stop the scanner. */
