@@ -44,34 +44,46 @@ void existing_mapping_records(const struct host *host, const struct perf_event_a
 	}
 }
 
-struct error *existing_kernel_records(const struct host *host, const struct perf_event_attr *attr,
-				      uint64_t text_address, struct buffer *records)
+void existing_kernel_record(const struct perf_event_attr *attr, uint64_t text_address, uint64_t end,
+			    struct buffer *records)
 {
-	CLEANUP(arena_deinit) struct arena names = { 0 };
-	AUTO_VECTOR kernel_module_vector modules = { 0 };
-	const struct sample_id id = { 0 };
-	struct mmap_record mmap = {
+	const struct mmap_record mmap = {
 		.pid = NO_ID,
 		.start = text_address,
-		.size = KERNEL_SIZE_BOUND,
+		.size = MIN(KERNEL_SIZE_BOUND, end - text_address),
 		.offset = text_address, /* where the symbol named in the path is */
 		.path = KERNEL_PATH "_text",
 		.executable = true,
 		.in_kernel = true,
 	};
 
-	TRY(running_kernel_modules(host, &names, &modules));
-	vector_for_each (module, &modules)
-		if (module->start > text_address)
-			mmap.size = MIN(mmap.size, module->start - text_address);
 	if (text_address)
-		record_encode_mmap(records, attr, &id, &mmap);
+		record_encode_mmap(records, attr, &(struct sample_id){ 0 }, &mmap);
+}
+
+struct error *existing_kernel_records(const struct host *host, const struct perf_event_attr *attr,
+				      uint64_t text_address, struct buffer *records)
+{
+	CLEANUP(arena_deinit) struct arena names = { 0 };
+	AUTO_VECTOR kernel_module_vector modules = { 0 };
+
+	TRY(running_kernel_modules(host, &names, &modules));
+	size_t below = vector_count_up_to(&modules, start, text_address);
+
+	existing_kernel_record(attr, text_address,
+			       below < modules.count ? modules.items[below].start : UINT64_MAX,
+			       records);
 	vector_for_each (module, &modules) {
-		mmap.start = module->start;
-		mmap.size = module->size;
-		mmap.offset = 0;
-		TRY_ALLOC(mmap.path = arena_printf(&names, "[%s]", module->name));
-		record_encode_mmap(records, attr, &id, &mmap);
+		const struct mmap_record mmap = { .pid = NO_ID,
+						  .start = module->start,
+						  .size = module->size,
+						  .path = arena_printf(&names, "[%s]",
+								       module->name),
+						  .executable = true,
+						  .in_kernel = true };
+
+		TRY_ALLOC(mmap.path);
+		record_encode_mmap(records, attr, &(struct sample_id){ 0 }, &mmap);
 	}
 	TRY_ALLOC(!records->failed);
 	return NULL;

@@ -14,7 +14,10 @@ typedef struct error *option_parser(void *field, const char *value, struct arena
 struct option {
 	char letter;	  /* or 0 */
 	const char *name; /* or NULL */
-	/* What help calls the value, in [brackets] if it may be left out. NULL if there is none. */
+	/*
+	 * What help calls the value, or NULL if there is none. One that may be left out is in
+	 * [brackets], and with [= it must be in the same word as the option.
+	 */
 	const char *value_name;
 	const char *help; /* NULL for another spelling, which help leaves out */
 	option_parser *parse;
@@ -33,7 +36,7 @@ struct invocation {
 	struct arena arena;
 };
 
-enum { MAX_OPTION_GROUPS = 5 };
+enum { MAX_OPTION_GROUPS = 8 };
 
 struct command {
 	const char *name;
@@ -62,6 +65,8 @@ int command_help(const struct command *command);
 /* Parsers for fields of type bool (set, clear), const char *, uint64_t and double. */
 option_parser parse_true, parse_false, parse_text, parse_positive, parse_count, parse_milliseconds,
 	parse_percent;
+/* Nanoseconds, from a number of seconds or one with a unit: ms, s, m, h or d. */
+option_parser parse_duration;
 /* These append a comma-separated list to a string_vector or a u32_vector. */
 option_parser parse_names, parse_ids;
 /* For a flag of perf's that asks for what sonde always does. */

@@ -77,7 +77,7 @@ void control_close(struct control *control)
 
 static enum control_command look_up(const char *word)
 {
-	static const char *const names[] = { "", "enable", "disable", "stop", "ping" };
+	static const char *const names[] = { "", "enable", "disable", "stop", "ping", "snapshot" };
 
 	for (enum control_command command = 0; command < ARRAY_SIZE(names); command++)
 		if (!strcmp(word, names[command]))

@@ -3,7 +3,14 @@
 
 #include "cli/command.h"
 
-enum control_command { CONTROL_NONE, CONTROL_ENABLE, CONTROL_DISABLE, CONTROL_STOP, CONTROL_PING };
+enum control_command {
+	CONTROL_NONE,
+	CONTROL_ENABLE,
+	CONTROL_DISABLE,
+	CONTROL_STOP,
+	CONTROL_PING,
+	CONTROL_SNAPSHOT
+};
 
 struct control {
 	const char *specification; /* "fifo:CONTROL[,ACK]" or "fd:CONTROL[,ACK]"; NULL for none */

@@ -39,7 +39,8 @@ static void add_option(struct buffer *text, const struct option *option)
 	if (option->name)
 		buffer_printf(text, "--%s", option->name);
 	if (option->value_name)
-		buffer_printf(text, " %s", option->value_name);
+		buffer_printf(text, "%s%s", option->value_name[1] == '=' ? "" : " ",
+			      option->value_name);
 	add_wrapped(text, option->help, text->size - start);
 }
 

@@ -46,6 +46,27 @@ struct error *parse_milliseconds(void *field, const char *value, struct arena *a
 	return *(uint64_t *)field <= UINT32_MAX ? NULL : error_new("%s ms is over 49 days", value);
 }
 
+struct error *parse_duration(void *field, const char *value, UNUSED struct arena *arena)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = { { "", 1 },   { "s", 1 },	  { "ms", 1e-3 },
+		      { "m", 60 }, { "h", 3600 }, { "d", 86400 } };
+	char *unit;
+	double number = strtod(value, &unit);
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		double seconds = number * units[i].seconds;
+
+		if (strcmp(unit, units[i].name) || !(seconds >= 1e-3 && seconds <= 1e9))
+			continue;
+		*(uint64_t *)field = (uint64_t)(seconds * 1e9);
+		return NULL;
+	}
+	return error_new("'%s' is not a time such as 10, 2.5s, 500ms, 5m or 1h", value);
+}
+
 struct error *parse_percent(void *field, const char *value, UNUSED struct arena *arena)
 {
 	char *end;

@@ -44,7 +44,8 @@ static struct error *apply(struct parser *parser, struct match match, const char
 
 	if (value && !value_name)
 		return error_new("%s takes no value", spelling);
-	if (!value && value_name && **next && !(optional && ***next == '-'))
+	if (!value && value_name && **next &&
+	    !(optional && (***next == '-' || value_name[1] == '=')))
 		value = *(*next)++;
 	if (!value && value_name && !optional)
 		return error_new("%s needs a value: %s", spelling, value_name);
@@ -80,7 +81,11 @@ static struct error *parse_letters(struct parser *parser, const char *word)
 		if (!match.option)
 			return error_new("there is no option %s", spelling);
 		if (match.option->value_name)
-			return apply(parser, match, spelling, letter[1] ? letter + 1 : NULL);
+			return apply(parser, match, spelling,
+				     letter[1] ? letter + 1 +
+							 (letter[1] == '=' &&
+							  match.option->value_name[1] == '=')
+					       : NULL);
 		TRY(apply(parser, match, spelling, NULL));
 	}
 	return NULL;

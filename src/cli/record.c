@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/messages.h"
+#include "cli/output_options.h"
 #include "cli/progress.h"
 #include "cli/sampling_options.h"
 #include "cli/supervisor.h"
@@ -22,16 +23,13 @@ struct session {
 	struct supervisor supervisor;
 	struct recorder *recorder;
 	struct notes notes;
-	size_t notes_told;
+	size_t notes_told, pieces_told;
 	struct progress progress;
 };
 
 #define FIELD(member) offsetof(struct settings, member)
 
 static const struct option options[] = {
-	{ 'o', "output", "FILE",
-	  "the recording (default: perf.data; an earlier one becomes FILE.old)", parse_text,
-	  FIELD(recorder.path) },
 	{ 'q', "quiet", NULL, "print nothing but errors", parse_true, FIELD(quiet) },
 	{ 'N', "no-buildid-cache", NULL, NULL, parse_already_so, 0 },
 	{ 'i', "no-inherit", NULL, "leave out threads and children that start later", parse_true,
@@ -58,16 +56,33 @@ static void show_progress(struct session *session)
 			      text_grouped(done.lost).text, text_size(done.bytes).text);
 }
 
-static void tell_result(const struct session *session)
+static void tell_new_pieces(struct session *session)
+{
+	const string_vector *pieces = recorder_progress(session->recorder).pieces;
+
+	while (!session->settings->quiet && session->pieces_told < pieces->count) {
+		progress_clear(&session->progress);
+		tell("wrote %s", pieces->items[session->pieces_told++]);
+	}
+}
+
+static void tell_result(struct session *session)
 {
 	struct recorder_progress done = recorder_progress(session->recorder);
-	const char *path = session->settings->recorder.path;
+	const char *path = session->settings->recorder.sink.path;
 	bool is_default = !strcmp(path, "perf.data");
+	struct short_text samples = text_grouped(done.samples), size = text_size(done.bytes);
 
-	if (!session->settings->quiet)
-		tell("wrote %s samples to %s (%s); see them with 'sonde report%s%s'",
-		     text_grouped(done.samples).text, path, text_size(done.bytes).text,
-		     is_default ? "" : " -i ", is_default ? "" : path);
+	if (session->settings->quiet)
+		return;
+	tell_new_pieces(session);
+	if (done.is_full)
+		tell("stopped at the limit of --max-size");
+	if (done.pieces->count || !strcmp(path, "-"))
+		tell("wrote %s samples in all (%s)", samples.text, size.text);
+	else
+		tell("wrote %s samples to %s (%s); see them with 'sonde report%s%s'", samples.text,
+		     path, size.text, is_default ? "" : " -i ", is_default ? "" : path);
 }
 
 static struct error *record_until_stopped(struct session *session)
@@ -82,17 +97,30 @@ static struct error *record_until_stopped(struct session *session)
 			supervisor, ready_fd, more ? 0 : supervisor_now() + WAKE_INTERVAL_NS);
 
 		if (what == HAPPENED_END)
-			return recorder_finish(session->recorder, supervisor_usage(supervisor));
-		if (what != HAPPENED_NOTHING)
+			break;
+		if (what == HAPPENED_ENABLE || what == HAPPENED_DISABLE)
 			recorder_switch(session->recorder, what == HAPPENED_ENABLE);
 		TRY(recorder_advance(session->recorder, &more));
+		if (what == HAPPENED_SNAPSHOT && supervisor->takes_snapshots)
+			TRY(recorder_switch_output(session->recorder));
+		if (recorder_progress(session->recorder).is_full) {
+			supervisor->stopped_on_purpose = true;
+			break;
+		}
+		tell_new_pieces(session);
 		show_progress(session);
 	}
+	return recorder_finish(session->recorder, supervisor_usage(supervisor));
 }
 
 static struct error *start(struct session *session, struct settings *settings, char **arguments)
 {
+	const struct sink_options *sink = &settings->recorder.sink;
+
 	TRY(supervisor_init(&session->supervisor, &settings->targets, &settings->control));
+	if (sink->switches || sink->flight_size)
+		supervisor_take_snapshots(&session->supervisor);
+	session->supervisor.inheritance.stdout_is_taken = !strcmp(sink->path, "-");
 	TRY(supervisor_prepare(&session->supervisor, arguments, &settings->events.list));
 	TRY(recorder_create(&settings->recorder, &session->notes, &session->recorder));
 	vector_for_each (sampler, &recorder_capture(session->recorder)->samplers)
@@ -129,8 +157,7 @@ static struct error *complete_settings(struct invocation *invocation, struct set
 		return error_new("name a program to run, as in 'sonde record -- PROGRAM'");
 	if (sampling->frequency && sampling->period)
 		return error_new("-F and -c are two ways to say how often to sample; give one");
-	if (!strcmp(recorder->path, "-"))
-		return error_new("a recording cannot go to stdout; name a file with -o");
+	TRY(output_options_check(&recorder->sink));
 	TRY(control_open(&settings->control, &invocation->arena));
 	sampling->starts_off = settings->control.delay_ms;
 	recorder->program = *invocation->arguments;
@@ -145,7 +172,7 @@ static struct error *complete_settings(struct invocation *invocation, struct set
 
 static int run(struct invocation *invocation)
 {
-	struct settings settings = { .recorder = { .path = "perf.data",
+	struct settings settings = { .recorder = { .sink.path = "perf.data",
 						   .capture.sampling.stack_mode = STACKS_UNWIND },
 				     .events.list.host = &host_native,
 				     .control = CONTROL_UNUSED };
@@ -177,7 +204,8 @@ const struct command record_command = {
 	.examples = "  sonde record -- ./server --port 80        then: sonde report\n"
 		    "  sonde record -F 10000 -- ./short-job      more samples from a short run\n"
 		    "  sonde record -e page-faults -c 1 -d -- ./job\n",
-	.groups = { { options, 0 },
+	.groups = { { output_options, FIELD(recorder.sink) },
+		    { options, 0 },
 		    { event_options, FIELD(events) },
 		    { sampling_options, FIELD(recorder.capture.sampling) },
 		    { control_options, FIELD(control) } },

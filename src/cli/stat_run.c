@@ -110,7 +110,7 @@ static struct error *count_until_stopped(struct session *session, struct countin
 		counts_add_interval_heading(&session->output.text, settings->aggregation);
 	for (enum happening what;
 	     (what = supervisor_wait(supervisor, -1, next_ns)) != HAPPENED_END;) {
-		if (what != HAPPENED_NOTHING)
+		if (what == HAPPENED_ENABLE || what == HAPPENED_DISABLE)
 			counting_switch(counting, what == HAPPENED_ENABLE);
 		if (supervisor_now() < next_ns)
 			continue;

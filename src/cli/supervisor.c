@@ -37,9 +37,18 @@ struct error *supervisor_init(struct supervisor *supervisor, struct targets *tar
 	sigaddset(&handled, SIGQUIT);
 	if (!sigismember(&supervisor->inheritance.ignored, SIGHUP)) /* respect nohup */
 		sigaddset(&handled, SIGHUP);
+	supervisor->handled = handled;
 	sigprocmask(SIG_BLOCK, &handled, NULL);
 	supervisor->signal_fd = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
 	return supervisor->signal_fd < 0 ? error_system(errno, "cannot watch for signals") : NULL;
+}
+
+void supervisor_take_snapshots(struct supervisor *supervisor)
+{
+	supervisor->takes_snapshots = true;
+	sigaddset(&supervisor->handled, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &supervisor->handled, NULL);
+	signalfd(supervisor->signal_fd, &supervisor->handled, 0);
 }
 
 void supervisor_deinit(struct supervisor *supervisor)
@@ -116,6 +125,10 @@ static void take_signals(struct supervisor *supervisor)
 			workload_check(&supervisor->workload, false);
 			continue;
 		}
+		if (number == SIGUSR2) {
+			supervisor->snapshot_is_due = true;
+			continue;
+		}
 		if (!supervisor->stop_requests++) {
 			supervisor->stop_signal = number;
 			supervisor->stop_ns =
@@ -177,14 +190,21 @@ enum happening supervisor_wait(struct supervisor *supervisor, int fd, uint64_t u
 		supervisor->enable_ns = 0;
 		return HAPPENED_ENABLE;
 	}
+	if (supervisor->snapshot_is_due) {
+		supervisor->snapshot_is_due = false;
+		return HAPPENED_SNAPSHOT;
+	}
+	static const enum happening effects[] = {
+		[CONTROL_ENABLE] = HAPPENED_ENABLE,
+		[CONTROL_DISABLE] = HAPPENED_DISABLE,
+		[CONTROL_STOP] = HAPPENED_END,
+		[CONTROL_SNAPSHOT] = HAPPENED_SNAPSHOT,
+	};
 	enum control_command command = control_next(supervisor->control);
 
 	supervisor->owes_acknowledgement = command != CONTROL_NONE;
 	supervisor->stopped_on_purpose = command == CONTROL_STOP;
-	return command == CONTROL_ENABLE    ? HAPPENED_ENABLE
-	       : command == CONTROL_DISABLE ? HAPPENED_DISABLE
-	       : command == CONTROL_STOP    ? HAPPENED_END
-					    : HAPPENED_NOTHING;
+	return effects[command];
 }
 
 const struct rusage *supervisor_usage(const struct supervisor *supervisor)

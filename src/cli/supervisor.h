@@ -16,6 +16,8 @@ struct supervisor {
 	struct inheritance inheritance;
 	struct probe_leases probes;
 	int signal_fd;
+	sigset_t handled;
+	bool takes_snapshots, snapshot_is_due;
 	int stop_signal; /* the first that asked us to stop, or 0 */
 	unsigned stop_requests;
 
@@ -26,7 +28,13 @@ struct supervisor {
 	bool stopped_on_purpose; /* by a time limit or by --control */
 };
 
-enum happening { HAPPENED_NOTHING, HAPPENED_ENABLE, HAPPENED_DISABLE, HAPPENED_END };
+enum happening {
+	HAPPENED_NOTHING,
+	HAPPENED_ENABLE,
+	HAPPENED_DISABLE,
+	HAPPENED_SNAPSHOT,
+	HAPPENED_END
+};
 
 uint64_t supervisor_now(void);
 
@@ -34,6 +42,8 @@ uint64_t supervisor_now(void);
 MUST_CHECK struct error *supervisor_init(struct supervisor *supervisor, struct targets *targets,
 					 struct control *control);
 void supervisor_deinit(struct supervisor *supervisor);
+/* Makes SIGUSR2 ask for a snapshot. */
+void supervisor_take_snapshots(struct supervisor *supervisor);
 
 /*
  * Makes the workload of `arguments`, which may be empty, the target unless there are others, and

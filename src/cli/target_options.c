@@ -1,6 +1,7 @@
 #include "cli/target_options.h"
 
 #include "base/output.h"
+#include "base/text.h"
 #include "host/cpus.h"
 
 static struct error *parse_cpus(void *field, const char *value, UNUSED struct arena *arena)
@@ -57,6 +58,10 @@ void event_options_show(const struct event *event, const struct perf_event_attr 
 {
 	struct output output = { .fd = STDERR_FILENO };
 
+	text_add_escaped(&output.text, event->name);
+	buffer_add_string(&output.text, "\nperf_event_attr:\n");
 	event_describe(event, attr, &output.text);
+	buffer_add_string(&output.text,
+			  "------------------------------------------------------------\n");
 	error_destroy(output_finish(&output));
 }

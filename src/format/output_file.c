@@ -29,10 +29,16 @@ struct error *output_file_open(struct output_file *file, const char *path)
 {
 	struct stat status;
 
-	*file = (struct output_file){ .fd = -1, .path = strdup(path) };
+	*file = (struct output_file){ .fd = -1,
+				      .path = strdup(strcmp(path, "-") ? path : "stdout") };
 	TRY_ALLOC(file->path);
 	if (!*path)
 		return error_new("the name of the output file is empty");
+	if (!strcmp(path, "-")) {
+		file->is_pipe = true;
+		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+		return file->fd < 0 ? error_system(errno, "cannot write to stdout") : NULL;
+	}
 	if (stat(path, &status)) {
 		if (errno == ENAMETOOLONG)
 			return error_system(errno, "cannot create %s", path);
@@ -51,9 +57,8 @@ struct error *output_file_open(struct output_file *file, const char *path)
 		}
 		return create_beside(file);
 	}
-	if (S_ISFIFO(status.st_mode))
-		return error_new("cannot record into the pipe %s; name a file with -o", path);
-	/* A device, such as /dev/null, is written in place. */
+	/* A FIFO or a device, such as /dev/null, is written in place. */
+	file->is_pipe = S_ISFIFO(status.st_mode);
 	file->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	return file->fd < 0 ? error_system(errno, "cannot write %s", path) : NULL;
 }
@@ -73,6 +78,14 @@ struct error *output_file_publish(struct output_file *file)
 		return error_system(errno, "cannot keep the earlier recording as %s", old_path);
 	if (rename(file->temporary_path, file->path))
 		return error_system(errno, "cannot create %s", file->path);
+	free(TAKE(file->temporary_path));
+	return NULL;
+}
+
+struct error *output_file_rename(struct output_file *file, const char *path)
+{
+	if (rename(file->temporary_path ?: file->path, path))
+		return error_system(errno, "cannot create %s", path);
 	free(TAKE(file->temporary_path));
 	return NULL;
 }

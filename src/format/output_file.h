@@ -10,11 +10,15 @@ struct output_file {
 	int fd;
 	char *path;
 	char *temporary_path; /* NULL once published, or if we write in place */
+	bool is_pipe;	      /* it can only be written from start to end */
 };
 
-/* New files are private to their owner. Call output_file_close also after a failure. */
+/* "-" is stdout. New files are private to their owner. Call output_file_close also after a failure.
+ */
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path);
 /* Gives the file its name. What had that name becomes NAME.old. */
 MUST_CHECK struct error *output_file_publish(struct output_file *file);
+/* Gives the file another name, published or not. */
+MUST_CHECK struct error *output_file_rename(struct output_file *file, const char *path);
 /* Removes the file if it was never published. */
 MUST_CHECK struct error *output_file_close(struct output_file *file);

@@ -1,10 +1,17 @@
 #include "format/own_section.h"
 
+#include "format/record_encode.h"
+
 static const char magic[8] = "sonde";
 
-enum { FORMAT_VERSION = 1 };
+enum {
+	FORMAT_VERSION = 1,
+	BLOCK_HEADER_SIZE = 12,
+	SYMBOL_FIELDS_SIZE = 18,
+	SYMBOL_BYTES_PER_RECORD = 48 * KIB
+};
 enum block { BLOCK_RUN = 1, BLOCK_IMAGE = 2 };
-enum { RUN_KERNEL_HIDDEN = 1, RUN_HAS_CPU_TIME = 2 };
+enum { RUN_KERNEL_HIDDEN = 1, RUN_HAS_CPU_TIME = 2, RUN_UNFINISHED = 4 };
 enum { IMAGE_HAS_CHECKSUM = 1 };
 enum { SEGMENT_EXECUTABLE = 1 };
 enum { SYMBOL_IS_VARIABLE = 1, SYMBOL_IS_UNNAMED = 2 };
@@ -16,6 +23,7 @@ static void decode_run(struct cursor *block, struct run_facts *run)
 
 	run->present = true;
 	run->kernel_hidden = flags & RUN_KERNEL_HIDDEN;
+	run->unfinished = flags & RUN_UNFINISHED;
 	run->has_cpu_time = flags & RUN_HAS_CPU_TIME;
 	run->stack_mode = mode <= STACKS_UNWIND ? (enum stack_mode)mode : STACKS_NONE;
 	run->stack_size = cursor_u32(block);
@@ -27,6 +35,7 @@ static void decode_run(struct cursor *block, struct run_facts *run)
 static void encode_run(const struct run_facts *run, struct buffer *block)
 {
 	buffer_add_u32(block, (run->kernel_hidden ? RUN_KERNEL_HIDDEN : 0U) |
+				      (run->unfinished ? RUN_UNFINISHED : 0U) |
 				      (run->has_cpu_time ? RUN_HAS_CPU_TIME : 0U));
 	buffer_add_u32(block, run->stack_mode);
 	buffer_add_u32(block, run->stack_size);
@@ -115,7 +124,8 @@ struct error *own_section_decode(struct cursor *section, struct recording *recor
 		return error_new("it has format version %u and this sonde reads up to %d; "
 				 "use a newer sonde",
 				 version, FORMAT_VERSION);
-	while (section->left && !section->overrun) {
+	/* A record is padded. */
+	while (section->left >= BLOCK_HEADER_SIZE && !section->overrun) {
 		uint32_t kind = cursor_u32(section);
 		struct cursor block = cursor_split(section, cursor_u64(section));
 
@@ -142,20 +152,74 @@ static void end_block(struct buffer *section, size_t start)
 	buffer_patch(section, start - sizeof(size), &size, sizeof(size));
 }
 
-void own_section_encode(const struct recording *recording, struct buffer *section)
+static void add_signature(struct buffer *section)
 {
-	if (!recording->run.present)
-		return;
 	buffer_add(section, magic, sizeof(magic));
 	buffer_add_u32(section, FORMAT_VERSION);
+}
 
+static void add_facts(const struct recording *recording, struct buffer *section)
+{
 	size_t start = begin_block(section, BLOCK_RUN);
 
 	encode_run(&recording->run, section);
 	end_block(section, start);
-	vector_for_each (image, &recording->images) {
-		start = begin_block(section, BLOCK_IMAGE);
-		encode_image(image, section);
-		end_block(section, start);
+}
+
+static void add_image(const struct saved_image *image, struct buffer *section)
+{
+	size_t start = begin_block(section, BLOCK_IMAGE);
+
+	encode_image(image, section);
+	end_block(section, start);
+}
+
+void own_section_encode(const struct recording *recording, struct buffer *section)
+{
+	if (!recording->run.present)
+		return;
+	add_signature(section);
+	add_facts(recording, section);
+	vector_for_each (image, &recording->images)
+		add_image(image, section);
+}
+
+/* Writes the symbols from `first` on that fit one record, and returns the index after them. */
+static size_t add_image_record(const struct saved_image *image, size_t first,
+			       struct buffer *records)
+{
+	size_t start = record_begin(records, RECORD_EVENT_TYPE, 0), end = first;
+	struct saved_image part = *image;
+
+	for (size_t size = 0; end < image->symbols.count; end++) {
+		size += SYMBOL_FIELDS_SIZE + strlen(image->symbols.items[end].name);
+		if (size > SYMBOL_BYTES_PER_RECORD)
+			break;
 	}
+	part.symbols.items = end > first ? image->symbols.items + first : NULL;
+	part.symbols.count = end - first;
+	part.segments.count = MIN(part.segments.count, 128);
+	add_signature(records);
+	add_image(&part, records);
+	record_end(records, start);
+	return MAX(end, first + 1); /* a name that fits no record is left out */
+}
+
+void own_records_encode(const struct recording *recording, struct buffer *records)
+{
+	vector_for_each (image, &recording->images)
+		for (size_t next = 0; !next || next < image->symbols.count;)
+			next = add_image_record(image, next, records);
+	size_t start = record_begin(records, RECORD_EVENT_TYPE, 0);
+
+	add_signature(records);
+	add_facts(recording, records);
+	record_end(records, start);
+}
+
+bool own_record_is_one(const struct record *record)
+{
+	return record->type == RECORD_EVENT_TYPE &&
+	       record->size >= RECORD_HEADER_SIZE + sizeof(magic) &&
+	       !memcmp(record->data + RECORD_HEADER_SIZE, magic, sizeof(magic));
 }

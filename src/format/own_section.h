@@ -2,7 +2,16 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "format/record.h"
 #include "format/recording.h"
 
 MUST_CHECK struct error *own_section_decode(struct cursor *section, struct recording *recording);
 void own_section_encode(const struct recording *recording, struct buffer *section);
+
+/*
+ * The same for a pipe, as EVENT_TYPE records: perf passes over those, and stops at a header section
+ * that it does not know. An image's symbols may be spread over several.
+ */
+void own_records_encode(const struct recording *recording, struct buffer *records);
+/* Then its body is a section. */
+bool own_record_is_one(const struct record *record);

@@ -1,15 +1,20 @@
 #include "format/recording.h"
 
-void recording_deinit(struct recording *recording)
+void recording_forget_images(struct recording *recording)
 {
-	event_set_deinit(&recording->events);
-	vector_deinit(&recording->command_line);
 	vector_deinit(&recording->build_ids);
 	vector_for_each (image, &recording->images) {
 		vector_deinit(&image->segments);
 		vector_deinit(&image->symbols);
 	}
 	vector_deinit(&recording->images);
+}
+
+void recording_deinit(struct recording *recording)
+{
+	event_set_deinit(&recording->events);
+	vector_deinit(&recording->command_line);
+	recording_forget_images(recording);
 	arena_deinit(&recording->strings);
 }
 

@@ -18,7 +18,8 @@ struct file_build_id {
 
 /* How sonde made the recording. */
 struct run_facts {
-	bool present; /* false in other tools' files */
+	bool present;	 /* false in other tools' files */
+	bool unfinished; /* this was written at the start, and never replaced */
 	enum stack_mode stack_mode;
 	uint32_t stack_size; /* bytes copied for each sample */
 	bool kernel_hidden;  /* for lack of permission, not by choice */
@@ -73,6 +74,8 @@ struct recording {
 };
 
 void recording_deinit(struct recording *recording);
+/* Empties the saved images and the build ids. */
+void recording_forget_images(struct recording *recording);
 /* This machine's, if the recording does not say. */
 enum arch recording_arch(const struct recording *recording);
 enum stack_mode recording_stack_mode(const struct recording *recording,

@@ -4,96 +4,224 @@
 
 #include "base/file.h"
 #include "format/feature_sections.h"
+#include "format/own_section.h"
 #include "format/record_encode.h"
 
-static struct error *write_at(const struct writer *writer, const void *data, size_t size,
-			      uint64_t offset)
+static struct error *failure(const struct writer *writer, int number)
 {
-	if (!file_write_at(writer->file->fd, data, size, offset))
-		return error_system(errno, "cannot write %s", writer->file->path);
-	return NULL;
+	const char *fix = number == ENOSPC || number == EDQUOT
+				  ? "; free some space, or use -z or -o"
+			  : number == EFBIG ? "; raise the limit (ulimit -f)"
+					    : "";
+
+	return error_new("cannot write %s: %s%s%s", writer->file->path, strerror(number), fix,
+			 writer->size && !writer->file->is_pipe ? ". What was written is readable"
+								: "");
 }
 
-/* The header goes last, so that it never points at bytes that are not there. */
-static struct error *write_and_publish(struct writer *writer, const struct buffer *contents,
-				       uint64_t offset, const struct file_header *header)
+static void encode_section(const struct writer *writer, unsigned feature,
+			   const struct recording *recording, struct buffer *section)
 {
-	TRY_ALLOC(!contents->failed);
-	TRY(write_at(writer, contents->data, contents->size, offset));
-	TRY(write_at(writer, header, sizeof(*header), 0));
+	if (feature != FEATURE_COMPRESSED)
+		feature_encode(feature, recording, section);
+	else if (writer->compressor.level)
+		compressor_describe(&writer->compressor, section);
+}
+
+/* The table's offsets count from the start of `sections`. */
+static void encode_sections(const struct writer *writer, const struct recording *recording,
+			    struct file_header *header, struct buffer *table,
+			    struct buffer *sections)
+{
+	memset(header->features, 0, sizeof(header->features));
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
+		size_t start = sections->size;
+
+		encode_section(writer, feature, recording, sections);
+		if (sections->size == start)
+			continue;
+		header->features[feature / 64] |= BIT(feature % 64);
+		buffer_add_u64(table, start);
+		buffer_add_u64(table, sections->size - start);
+	}
+	table->failed |= sections->failed;
+}
+
+static void shift_table(struct buffer *table, uint64_t distance)
+{
+	for (size_t at = 0; !table->failed && at < table->size; at += sizeof(struct file_section))
+		((struct file_section *)(void *)(table->data + at))->offset += distance;
+}
+
+/*
+ * Puts the scratch buffer where the table of sections is. The part beyond the old table goes first,
+ * so a full disk finds the file unchanged; and while that table is overwritten, the header has
+ * none.
+ */
+static struct error *replace_table(struct writer *writer, const struct file_header *header)
+{
+	const struct buffer *tail = &writer->scratch;
+	struct file_header bare = writer->header;
+	uint64_t at = bare.data.offset + bare.data.size;
+	size_t overlap = MIN(writer->table.size, tail->size);
+	int fd = writer->file->fd;
+
+	TRY_ALLOC(!tail->failed);
+	memset(bare.features, 0, sizeof(bare.features));
+	if (!file_write_at(fd, tail->data + overlap, tail->size - overlap, at + overlap)) {
+		struct error *error = failure(writer, errno);
+
+		/* Half a record after the end does no harm, so this may fail too. */
+		(void)!ftruncate(fd, (off_t)writer->size);
+		return error;
+	}
+	if (!file_write_at(fd, &bare, sizeof(bare), 0) ||
+	    !file_write_at(fd, tail->data, overlap, at) ||
+	    !file_write_at(fd, header, sizeof(*header), 0))
+		return failure(writer, errno);
 	writer->header = *header;
+	writer->size = at + tail->size;
 	return NULL;
 }
 
-struct error *writer_init(struct writer *writer, const struct output_file *file,
-			  const struct event_set *events)
+static struct error *append(struct writer *writer)
 {
-	AUTO_BUFFER struct buffer tables = { 0 };
+	TRY_ALLOC(!writer->scratch.failed);
+	if (!file_write(writer->file->fd, writer->scratch.data, writer->scratch.size))
+		return failure(writer, errno);
+	writer->size += writer->scratch.size;
+	return NULL;
+}
+
+/* What is known at the start is stored before the records, where it outlasts a killed recorder. */
+static struct error *begin_file(struct writer *writer, const struct recording *recording)
+{
+	AUTO_BUFFER struct buffer sections = { 0 };
+	struct buffer *start = &writer->scratch;
 	struct file_header header = { .magic = FILE_MAGIC,
 				      .size = sizeof(header),
 				      .attr_stride = FILE_ATTR_SIZE + sizeof(struct file_section) };
 	struct file_section ids = { .offset = sizeof(header) };
 
-	*writer = (struct writer){ .file = file };
-	vector_for_each (event, &events->list)
-		buffer_add(&tables, (*event)->ids.items, (*event)->ids.count * sizeof(uint64_t));
-	header.attrs.offset = sizeof(header) + tables.size;
-	header.attrs.size = header.attr_stride * events->list.count;
-	vector_for_each (event, &events->list) {
+	buffer_fill(start, 0, sizeof(header));
+	vector_for_each (event, &recording->events.list)
+		buffer_add(start, (*event)->ids.items, (*event)->ids.count * sizeof(uint64_t));
+	header.attrs = (struct file_section){ start->size,
+					      header.attr_stride * recording->events.list.count };
+	vector_for_each (event, &recording->events.list) {
 		ids.offset += ids.size;
 		ids.size = (*event)->ids.count * sizeof(uint64_t);
-		attr_encode(&(*event)->attr, &tables);
-		buffer_add(&tables, &ids, sizeof(ids));
+		attr_encode(&(*event)->attr, start);
+		buffer_add(start, &ids, sizeof(ids));
 	}
-	header.data.offset = sizeof(header) + tables.size;
-	return write_and_publish(writer, &tables, sizeof(header), &header);
+	encode_sections(writer, recording, &header, &writer->table, &sections);
+	shift_table(&writer->table, start->size);
+	buffer_add(start, sections.data, sections.size);
+	buffer_fill(start, 0, -start->size % 8);
+	/* A data size of zero would mark the file as unfinished. */
+	header.data = (struct file_section){ start->size, RECORD_HEADER_SIZE };
+	record_end(start, record_begin(start, RECORD_FINISHED_ROUND, 0));
+	buffer_add(start, writer->table.data, writer->table.size);
+	buffer_patch(start, 0, &header, sizeof(header));
+	writer->header = header;
+	TRY_ALLOC(!writer->table.failed);
+	return append(writer);
+}
+
+static void add_pipe_section(struct buffer *start, unsigned feature, const struct buffer *section)
+{
+	size_t record;
+
+	if (feature == FEATURE_TRACING_DATA) {
+		record = record_begin(start, RECORD_TRACING_DATA, 0);
+		buffer_add_u32(start, (uint32_t)align_up(section->size, 8));
+		record_end(start, record);
+		buffer_add(start, section->data, section->size);
+		buffer_fill(start, 0, -section->size % 8);
+	} else if (feature != FEATURE_SONDE && section->size < RECORD_MAX_SIZE - 64) {
+		record = record_begin(start, RECORD_FEATURE, 0);
+		buffer_add_u64(start, feature);
+		buffer_add(start, section->data, section->size);
+		record_end(start, record);
+	}
+}
+
+static struct error *begin_pipe(struct writer *writer, const struct recording *recording)
+{
+	enum { MOST_IDS = (RECORD_MAX_SIZE - 2 * FILE_ATTR_SIZE) / sizeof(uint64_t) };
+	AUTO_BUFFER struct buffer section = { 0 };
+	struct buffer *start = &writer->scratch;
+
+	buffer_add_u64(start, FILE_MAGIC);
+	buffer_add_u64(start, PIPE_HEADER_SIZE);
+	vector_for_each (event, &recording->events.list) {
+		size_t record = record_begin(start, RECORD_ATTR, 0);
+
+		if ((*event)->ids.count > MOST_IDS)
+			return error_new(
+				"a pipe cannot carry the ids of so many descriptors; use a file");
+		attr_encode(&(*event)->attr, start);
+		buffer_add(start, (*event)->ids.items, (*event)->ids.count * sizeof(uint64_t));
+		record_end(start, record);
+	}
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
+		section.size = 0;
+		encode_section(writer, feature, recording, &section);
+		if (section.size)
+			add_pipe_section(start, feature, &section);
+	}
+	TRY_ALLOC(!section.failed);
+	own_records_encode(recording, start);
+	return append(writer);
+}
+
+struct error *writer_init(struct writer *writer, const struct output_file *file,
+			  const struct recording *recording, int compression_level)
+{
+	*writer = (struct writer){ .file = file, .compressor.level = compression_level };
+	return file->is_pipe ? begin_pipe(writer, recording) : begin_file(writer, recording);
 }
 
 void writer_deinit(struct writer *writer)
 {
-	buffer_deinit(&writer->pending);
+	compressor_deinit(&writer->compressor);
+	buffer_deinit(&writer->scratch);
+	buffer_deinit(&writer->table);
 }
 
-struct error *writer_flush(struct writer *writer)
+struct error *writer_add(struct writer *writer, struct bytes records)
 {
+	struct buffer *tail = &writer->scratch;
 	struct file_header header = writer->header;
-	uint64_t end = header.data.offset + header.data.size;
 
-	/* A data size of zero would mark the file as unfinished. */
-	if (!writer->pending.size && header.data.size)
+	if (!records.size)
 		return NULL;
-	record_end(&writer->pending, record_begin(&writer->pending, RECORD_FINISHED_ROUND, 0));
-	header.data.size += writer->pending.size;
-	TRY(write_and_publish(writer, &writer->pending, end, &header));
-	writer->pending.size = 0;
-	return NULL;
+	tail->size = 0;
+	if (writer->compressor.level)
+		TRY(compressor_add(&writer->compressor, records, tail));
+	else
+		buffer_add(tail, records.data, records.size);
+	record_end(tail, record_begin(tail, RECORD_FINISHED_ROUND, 0));
+	if (writer->file->is_pipe)
+		return append(writer);
+	header.data.size += tail->size;
+	buffer_add(tail, writer->table.data, writer->table.size);
+	return replace_table(writer, &header);
 }
 
-struct error *writer_finish(struct writer *writer, const struct recording *recording,
-			    uint64_t *file_size)
+struct error *writer_finish(struct writer *writer, const struct recording *recording)
 {
-	AUTO_BUFFER struct buffer sections = { 0 }, tail = { 0 };
-	struct file_section table[FEATURE_COUNT];
-	size_t count = 0;
-
-	TRY(writer_flush(writer));
+	AUTO_BUFFER struct buffer sections = { 0 };
+	struct buffer *tail = &writer->scratch;
 	struct file_header header = writer->header;
-	uint64_t end = writer_size(writer);
 
-	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
-		size_t start = sections.size;
-
-		feature_encode(feature, recording, &sections);
-		if (sections.size == start)
-			continue;
-		header.features[feature / 64] |= BIT(feature % 64);
-		table[count++] = (struct file_section){ start, sections.size - start };
+	tail->size = 0;
+	if (writer->file->is_pipe) {
+		own_records_encode(recording, tail);
+		return append(writer);
 	}
-	for (size_t i = 0; i < count; i++)
-		table[i].offset += end + count * sizeof(*table);
-	TRY_ALLOC(!sections.failed);
-	buffer_add(&tail, table, count * sizeof(*table));
-	buffer_add(&tail, sections.data, sections.size);
-	*file_size = end + tail.size;
-	return write_and_publish(writer, &tail, end, &header);
+	encode_sections(writer, recording, &header, tail, &sections);
+	shift_table(tail, header.data.offset + header.data.size + tail->size);
+	buffer_add(tail, sections.data, sections.size);
+	return replace_table(writer, &header);
 }

@@ -1,27 +1,28 @@
-/* Writes a perf.data file. After each flush it is a whole file that any reader opens. */
+/* Writes perf.data in file or pipe form. After each call, it is a recording that any reader opens.
+ */
 #pragma once
 
 #include "base/buffer.h"
+#include "format/compressor.h"
 #include "format/file_header.h"
 #include "format/output_file.h"
 
 struct writer {
-	struct buffer pending; /* add whole records here */
 	const struct output_file *file;
+	struct compressor compressor; /* unused if its level is 0 */
+	uint64_t size;		      /* of all that has been written */
+	struct buffer scratch;
+
+	/* In file form. */
 	struct file_header header;
+	struct buffer table; /* of the header sections; it follows the last record */
 };
 
-/* Writes the start of the file. Borrows `file`. */
+/* Writes all that comes before the records. Borrows `file`. Call writer_deinit in any case. */
 MUST_CHECK struct error *writer_init(struct writer *writer, const struct output_file *file,
-				     const struct event_set *events);
+				     const struct recording *recording, int compression_level);
 void writer_deinit(struct writer *writer);
-MUST_CHECK struct error *writer_flush(struct writer *writer);
-/* Flushes, and adds the sections that describe the recording. */
-MUST_CHECK struct error *writer_finish(struct writer *writer, const struct recording *recording,
-				       uint64_t *file_size);
-
-/* The size of the file so far, pending records included. */
-static inline uint64_t writer_size(const struct writer *writer)
-{
-	return writer->header.data.offset + writer->header.data.size + writer->pending.size;
-}
+/* Adds whole records, as one round. After a failure, what was there before is still whole. */
+MUST_CHECK struct error *writer_add(struct writer *writer, struct bytes records);
+/* Describes the recording anew. In pipe form that is sonde's own part alone. */
+MUST_CHECK struct error *writer_finish(struct writer *writer, const struct recording *recording);

@@ -12,7 +12,7 @@ static const int managed_signals[] = { SIGCHLD, SIGPIPE, SIGXFSZ, SIGHUP };
 
 struct inheritance inheritance_capture(void)
 {
-	struct inheritance inheritance;
+	struct inheritance inheritance = { 0 };
 	struct sigaction action;
 
 	sigprocmask(SIG_SETMASK, NULL, &inheritance.blocked);
@@ -43,6 +43,8 @@ __attribute__((noreturn)) static void run_child(int channel, char *const *argume
 	for (size_t i = 0; i < ARRAY_SIZE(managed_signals); i++)
 		signal(managed_signals[i],
 		       sigismember(&inheritance->ignored, managed_signals[i]) ? SIG_IGN : SIG_DFL);
+	if (inheritance->stdout_is_taken)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
 	setrlimit(RLIMIT_NOFILE, &inheritance->descriptors);
 	sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
 	execvp(arguments[0], arguments);

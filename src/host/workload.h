@@ -19,6 +19,7 @@ struct inheritance {
 	sigset_t blocked;
 	sigset_t ignored;
 	struct rlimit descriptors;
+	bool stdout_is_taken; /* by a recording, so the workload gets stderr in its place */
 };
 
 /* Call it before changing any of that. */

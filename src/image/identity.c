@@ -44,6 +44,14 @@ bool identity_matches_mapping(const struct image *image, const struct mmap_recor
 	return image->store->live ? !identity_file_changed(image) : image->since <= time;
 }
 
+bool identity_matches_saved(const struct image *image, const struct saved_image *saved)
+{
+	if (!saved->inode)
+		return image->mapped_by_build_id &&
+		       build_id_matches(&image->build_id, &saved->build_id);
+	return image->inode == saved->inode && (!image->saved || image->since == saved->since);
+}
+
 /* With nothing better to go by: the same inode, not written to since it was mapped. */
 static bool is_same_inode(const struct image *image, int fd, const struct stat *status)
 {

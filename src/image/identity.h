@@ -7,6 +7,8 @@ void identity_take_from_mapping(struct image *image, const struct mmap_record *m
 /* Whether a mapping of the same path shows the same build. */
 bool identity_matches_mapping(const struct image *image, const struct mmap_record *mmap,
 			      uint64_t time);
+/* Likewise for names that were saved under the same path. */
+bool identity_matches_saved(const struct image *image, const struct saved_image *saved);
 /* Opens the file of a mapping that was just made, wherever the process lets us reach it. */
 void identity_pin(struct image *image, const struct mmap_record *mmap);
 /* Makes the file at `path` the image's if it is the right build, and else says what it is. */

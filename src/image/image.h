@@ -33,7 +33,8 @@ struct image {
 	enum image_kind kind;
 	uint32_t id;
 	const char *path;
-	const char *name; /* short, for tables */
+	const char *name;	 /* short, for tables */
+	const char *mapped_path; /* as records have it; differs where `path` is made up */
 
 	/* Which build it is. */
 	struct build_id build_id;

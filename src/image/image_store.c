@@ -52,6 +52,8 @@ static struct error *add_image(struct image_store *store, enum image_kind kind, 
 		      : kind == IMAGE_FILE ? path_basename(image->path)
 					   : image->path;
 
+	image->mapped_path = image->path;
+
 	const struct build_id *recorded = map_get(&store->recorded_build_ids, path_id);
 
 	if (recorded)
@@ -62,14 +64,29 @@ static struct error *add_image(struct image_store *store, enum image_kind kind, 
 	return NULL;
 }
 
-static struct error *add_saved_image(struct image_store *store, const struct saved_image *saved)
+static struct image *newest_at(const struct image_store *store, const char *path)
+{
+	uint32_t path_id;
+
+	return interner_find(&store->paths, path, strlen(path), &path_id)
+		       ? map_get(&store->newest, path_id)
+		       : NULL;
+}
+
+struct error *image_store_add_saved(struct image_store *store, const struct saved_image *saved)
 {
 	/* Of the saved images, only the vDSO and those of the kernel have names in brackets. */
 	bool in_kernel = *saved->path == '[' && strcmp(saved->path, "[vdso]");
-	struct image *image;
+	enum image_kind kind = kind_of(saved->path, in_kernel);
+	struct image *image = newest_at(store, saved->path);
 
-	TRY(add_image(store, kind_of(saved->path, in_kernel), saved->path, &image));
-	image->saved = saved;
+	while (image && (image->kind != kind ||
+			 (kind == IMAGE_FILE && !identity_matches_saved(image, saved))))
+		image = image->older;
+	if (!image)
+		TRY(add_image(store, kind, saved->path, &image));
+	if (!image->saved || saved->symbols.count)
+		image->saved = saved;
 	image->build_id = saved->build_id;
 	image->mapped_by_build_id = image->kind == IMAGE_FILE && !saved->inode;
 	image->inode = saved->inode;
@@ -111,7 +128,7 @@ struct error *image_store_init(struct image_store *store, const struct host *hos
 			  map_put(&store->recorded_build_ids, path_id, &file->id));
 	}
 	vector_for_each (saved, &recording->images)
-		TRY(add_saved_image(store, saved));
+		TRY(image_store_add_saved(store, saved));
 	return store->kernel ? NULL : add_image(store, IMAGE_KERNEL, KERNEL_PATH, &store->kernel);
 }
 
@@ -149,11 +166,7 @@ void image_store_deinit(struct image_store *store)
 static struct image *find_image(const struct image_store *store, const char *path,
 				enum image_kind kind, const struct mmap_record *mmap, uint64_t time)
 {
-	uint32_t path_id;
-
-	if (!interner_find(&store->paths, path, strlen(path), &path_id))
-		return NULL;
-	for (struct image *image = map_get(&store->newest, path_id); image; image = image->older)
+	for (struct image *image = newest_at(store, path); image; image = image->older)
 		if (image->kind == kind &&
 		    (kind != IMAGE_FILE || identity_matches_mapping(image, mmap, time)))
 			return image;
@@ -171,6 +184,7 @@ static struct error *map_generated_code(struct image_store *store, const struct 
 	if (*image)
 		return NULL;
 	TRY(add_image(store, IMAGE_ANONYMOUS, buffer_string(&path), image));
+	(*image)->mapped_path = "//anon";
 	TRY_ALLOC((*image)->name = arena_printf(&store->arena, "[JIT] tid %d", (int)mmap->pid));
 	return NULL;
 }
@@ -209,6 +223,7 @@ struct error *image_store_map(struct image_store *store, const struct mmap_recor
 	if (!*image) {
 		TRY(add_image(store, kind, path, image));
 		identity_take_from_mapping(*image, mmap, time);
+		(*image)->mapped_path = is_other_vdso ? "[vdso]" : (*image)->path;
 	}
 	if (kind == IMAGE_MODULE)
 		(*image)->anchor_address = mmap->start;

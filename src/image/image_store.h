@@ -40,6 +40,9 @@ MUST_CHECK struct error *image_store_init(struct image_store *store, const struc
 					  struct notes *notes);
 void image_store_deinit(struct image_store *store);
 
+/* Adds names that the recording holds. Borrows them. Symbols found before are no longer valid. */
+MUST_CHECK struct error *image_store_add_saved(struct image_store *store,
+					       const struct saved_image *saved);
 /* The image that a mapping made at `time` shows. */
 MUST_CHECK struct error *image_store_map(struct image_store *store, const struct mmap_record *mmap,
 					 uint64_t time, struct image **image);

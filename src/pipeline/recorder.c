@@ -3,14 +3,11 @@
 #include "capture/drain.h"
 #include "capture/existing.h"
 #include "event/tracepoint_formats.h"
-#include "format/writer.h"
 #include "host/describe.h"
-#include "image/image_saver.h"
 #include "image/kernel/kallsyms.h"
 #include "pipeline/quality.h"
 
-enum { RECORDS_PER_TURN = 4096, FLUSH_SIZE = 512 * KIB };
-#define FLUSH_INTERVAL_NS (200 * NS_PER_MS)
+enum { RECORDS_PER_TURN = 4096 };
 
 struct recorder {
 	const struct recorder_options *options;
@@ -21,11 +18,8 @@ struct recorder {
 	struct source source;
 	struct recording recording; /* as the file will have it */
 	struct tracker tracker;
-	struct image_saver saver;
-	uint32_t frames_named; /* the ids below this have been looked at */
-	struct output_file file;
-	struct writer writer;
-	uint64_t started_ns, flushed_ns, file_size;
+	struct sink sink;
+	uint64_t started_ns, stopped_ns;
 	bool has_paused;
 };
 
@@ -85,41 +79,20 @@ static struct error *describe(struct recorder *recorder)
 	return host_describe(recorder->host, recording);
 }
 
-/* Done as soon as a frame is new, because its file may be overwritten later. */
-static struct error *name_frames(struct recorder *recorder, uint32_t first, bool in_kernel)
-{
-	const struct frame_table *frames = &recorder->tracker.frames;
-
-	for (uint32_t id = first; id < frame_table_count(frames); id++) {
-		const struct frame *frame = frame_table_get(frames, id);
-		const struct symbol *symbol;
-		uint64_t address;
-
-		if (!frame->image || frame->kind == FRAME_MEMORY || frame->in_kernel != in_kernel)
-			continue;
-		TRY(frame_find_symbol(frame, &symbol, &address));
-		TRY(image_saver_add(&recorder->saver, frame->image, symbol,
-				    frame->kind == FRAME_DATA));
-	}
-	return NULL;
-}
-
 static struct error *handle_record(struct recorder *recorder, const struct record *record)
 {
-	struct buffer *pending = &recorder->writer.pending;
 	const struct tracked_sample *sample;
 
-	if (record->type == RECORD_FINISHED_ROUND)
-		return NULL; /* the writer marks rounds of its own */
+	/* The writer marks rounds of its own. */
+	if (record->type == RECORD_FINISHED_ROUND || recorder->sink.is_full)
+		return NULL;
 	TRY(tracker_feed(&recorder->tracker, record, &sample));
 	if (sample && unwinds(recorder))
-		sample_encode_unwound(pending, record, &sample->raw, sample->unwound->entries,
-				      sample->unwound->count);
+		sample_encode_unwound(sink_buffer(&recorder->sink), record, &sample->raw,
+				      sample->unwound->entries, sample->unwound->count);
 	else
-		buffer_add(pending, record->data, record->size);
-	TRY(name_frames(recorder, recorder->frames_named, false));
-	recorder->frames_named = (uint32_t)frame_table_count(&recorder->tracker.frames);
-	return pending->size >= FLUSH_SIZE ? writer_flush(&recorder->writer) : NULL;
+		buffer_add(sink_buffer(&recorder->sink), record->data, record->size);
+	return sink_added(&recorder->sink, sample);
 }
 
 static struct error *add_existing_records(struct recorder *recorder)
@@ -163,22 +136,21 @@ struct error *recorder_create(const struct recorder_options *options, struct not
 	recorder->options = options;
 	recorder->host = options->capture.host;
 	recorder->notes = notes;
-	TRY(output_file_open(&recorder->file, options->path));
+	TRY(sink_init(&recorder->sink, recorder->host, &options->sink));
 	TRY(capture_init(&recorder->capture, &options->capture, notes));
 	TRY(capture_open(&recorder->capture, options->capture.targets->workload));
 	TRY(describe(recorder));
 	TRY(tracker_init(&recorder->tracker, recorder->host, &recorder->recording,
 			 &options->symbols, true, notes));
-	TRY(writer_init(&recorder->writer, &recorder->file, &recorder->recording.events));
+	TRY(sink_describe(&recorder->sink, &recorder->recording, &recorder->tracker));
 	TRY(add_existing_records(recorder));
-	TRY(writer_flush(&recorder->writer));
 	TRY(drain_create(&recorder->capture, DEFAULT_BACKLOG_LIMIT, &recorder->drain));
 	recorder->source.producer = drain_producer(recorder->drain);
 	if (!recorder->capture.mode.starts_on_exec) {
 		capture_switch(&recorder->capture, RING_SIDEBAND, true);
 		recorder_switch(recorder, !options->capture.sampling.starts_off);
 	}
-	recorder->started_ns = recorder->flushed_ns = now(recorder);
+	recorder->started_ns = now(recorder);
 	*result = TAKE(recorder);
 	return NULL;
 }
@@ -190,9 +162,7 @@ void recorder_destroy(struct recorder *recorder)
 	source_deinit(&recorder->source);
 	drain_destroy(recorder->drain);
 	capture_deinit(&recorder->capture);
-	writer_deinit(&recorder->writer);
-	error_destroy(output_file_close(&recorder->file));
-	image_saver_deinit(&recorder->saver);
+	sink_deinit(&recorder->sink);
 	tracker_deinit(&recorder->tracker);
 	recording_deinit(&recorder->recording);
 	free(recorder);
@@ -211,7 +181,7 @@ void recorder_switch(struct recorder *recorder, bool on)
 
 struct error *recorder_begin(struct recorder *recorder)
 {
-	return output_file_publish(&recorder->file);
+	return sink_publish(&recorder->sink);
 }
 
 struct error *recorder_advance(struct recorder *recorder, bool *more)
@@ -226,10 +196,12 @@ struct error *recorder_advance(struct recorder *recorder, bool *more)
 			TRY(handle_record(recorder, record));
 	}
 	*more = outcome == PULL_RECORD;
-	if (now(recorder) - recorder->flushed_ns < FLUSH_INTERVAL_NS)
-		return NULL;
-	recorder->flushed_ns = now(recorder);
-	return writer_flush(&recorder->writer);
+	return recorder->stopped_ns ? NULL : sink_tick(&recorder->sink);
+}
+
+struct error *recorder_switch_output(struct recorder *recorder)
+{
+	return sink_switch(&recorder->sink);
 }
 
 int recorder_ready_fd(const struct recorder *recorder)
@@ -239,41 +211,34 @@ int recorder_ready_fd(const struct recorder *recorder)
 
 struct error *recorder_finish(struct recorder *recorder, const struct rusage *usage)
 {
-	struct recording *recording = &recorder->recording;
-	const struct totals *totals = &recorder->tracker.totals;
+	struct run_facts *run = &recorder->recording.run;
 
-	recording->run.wall_ns = now(recorder) - recorder->started_ns;
+	recorder->stopped_ns = now(recorder);
 	drain_stop(recorder->drain);
 	for (bool more = true; more;)
 		TRY(recorder_advance(recorder, &more));
-	TRY(writer_flush(&recorder->writer));
-	/* The kernel's names have been loading on another thread. */
-	TRY(name_frames(recorder, 0, true));
-	TRY(image_saver_finish(&recorder->saver, &recorder->tracker.images, recording));
-
-	recording->first_sample_time = totals->first_time;
-	recording->last_sample_time = totals->last_time;
-	/* The kernel's accounting covers the whole run, so it says nothing about a part. */
-	if (usage && !recorder->has_paused && !recorder->capture.sampling.starts_off) {
-		recording->run.has_cpu_time = true;
-		recording->run.user_ns = timeval_ns(usage->ru_utime);
-		recording->run.system_ns = timeval_ns(usage->ru_stime);
+	run->wall_ns = recorder->stopped_ns - recorder->started_ns;
+	if (usage && !recorder->has_paused && !recorder->capture.sampling.starts_off &&
+	    !recorder->sink.is_full) {
+		run->has_cpu_time = true;
+		run->user_ns = timeval_ns(usage->ru_utime);
+		run->system_ns = timeval_ns(usage->ru_stime);
 	}
-	quality_add_notes(totals, recording, recorder->notes);
-	TRY(writer_finish(&recorder->writer, recording, &recorder->file_size));
-	return output_file_close(&recorder->file);
+	quality_add_notes(&recorder->tracker.totals, &recorder->recording, recorder->notes);
+	return sink_finish(&recorder->sink);
 }
 
 struct recorder_progress recorder_progress(const struct recorder *recorder)
 {
 	const struct totals *totals = &recorder->tracker.totals;
+	const struct sink *sink = &recorder->sink;
 
 	return (struct recorder_progress){
-		.samples = totals->samples,
+		.samples = recorder->stopped_ns ? sink->samples_written : totals->samples,
 		.lost = totals->lost_samples,
-		.truncated = totals->truncated,
-		.bytes = recorder->file_size ?: writer_size(&recorder->writer),
-		.elapsed_ns =
-			recorder->recording.run.wall_ns ?: now(recorder) - recorder->started_ns,
+		.bytes = sink_size(sink),
+		.elapsed_ns = (recorder->stopped_ns ?: now(recorder)) - recorder->started_ns,
+		.pieces = &sink->pieces.paths,
+		.is_full = sink->is_full,
 	};
 }

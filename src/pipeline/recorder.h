@@ -3,20 +3,22 @@
 
 #include "capture/capture.h"
 #include "host/workload.h"
-#include "pipeline/tracker.h"
+#include "pipeline/sink.h"
 
 struct recorder_options {
 	struct capture_options capture;
 	const char *program; /* that the target will exec */
-	const char *path;
+	struct sink_options sink;
 	struct symbol_options symbols;
 	string_vector command_line; /* for the file's header */
 };
 
 struct recorder_progress {
-	uint64_t samples, lost, truncated;
+	uint64_t samples, lost;
 	uint64_t bytes;
 	uint64_t elapsed_ns;
+	const string_vector *pieces; /* the files with the time in their names */
+	bool is_full;		     /* the size limit is reached, so it is time to finish */
 };
 
 struct recorder;
@@ -37,6 +39,8 @@ MUST_CHECK struct error *recorder_begin(struct recorder *recorder);
  * is readable, and a few times a second.
  */
 MUST_CHECK struct error *recorder_advance(struct recorder *recorder, bool *more);
+/* Completes a file with what has come so far, and goes on with another. */
+MUST_CHECK struct error *recorder_switch_output(struct recorder *recorder);
 int recorder_ready_fd(const struct recorder *recorder);
 /* Stops sampling and completes the file. `usage` is that of the ended workload, or NULL. */
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder, const struct rusage *usage);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "event/generic.h"
+#include "format/own_section.h"
 #include "pipeline/quality.h"
 
 static struct error *name_events(struct recording *recording)
@@ -64,6 +65,11 @@ void replay_destroy(struct replay *replay)
 	source_deinit(&replay->source);
 	reader_destroy(replay->reader);
 	recording_deinit(&replay->recording);
+	vector_for_each (addition, &replay->additions) {
+		recording_deinit(*addition);
+		free(*addition);
+	}
+	vector_deinit(&replay->additions);
 	free(replay);
 }
 
@@ -76,6 +82,28 @@ struct error *replay_finish(struct replay *replay)
 			  "samples near them may be wrong",
 			  text_grouped(replay->source.late).text);
 	return check_whole(replay);
+}
+
+static struct error *take_own_record(struct replay *replay, const struct record *record)
+{
+	AUTO_FREE struct recording *fresh = calloc(1, sizeof(*fresh));
+	struct cursor body = record_body(record);
+
+	TRY_ALLOC(fresh && vector_push(&replay->additions, fresh));
+	struct recording *addition = TAKE(fresh);
+
+	TRY(own_section_decode(&body, addition));
+	if (body.overrun)
+		return record_damaged(record);
+	if (addition->run.present)
+		replay->recording.run = addition->run;
+	vector_for_each (saved, &addition->images)
+		TRY(image_store_add_saved(&replay->tracker.images, saved));
+	if (!addition->images.count) {
+		recording_deinit(addition);
+		free(replay->additions.items[--replay->additions.count]);
+	}
+	return NULL;
 }
 
 struct error *replay_next(struct replay *replay, const struct tracked_sample **sample)
@@ -91,7 +119,9 @@ struct error *replay_next(struct replay *replay, const struct tracked_sample **s
 			return replay_finish(replay);
 		}
 		TRY(damage_tolerate(reader_damage(replay->reader),
-				    tracker_feed(&replay->tracker, record, sample)));
+				    own_record_is_one(record)
+					    ? take_own_record(replay, record)
+					    : tracker_feed(&replay->tracker, record, sample)));
 	}
 	return NULL;
 }

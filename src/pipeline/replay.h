@@ -20,6 +20,7 @@ struct replay {
 	struct source source;
 	struct tracker tracker;
 	struct symbolizer symbolizer;
+	VECTOR(struct recording *) additions; /* what sonde's own records in a pipe have told */
 };
 
 /* Reads only the description. Every event has a name. Borrows the options' strings and `notes`. */

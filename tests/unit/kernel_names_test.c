@@ -58,7 +58,7 @@ static void record_samples(struct fake_host *fake)
 			     &events,
 			     { .frequency = 999 },
 			     &(struct targets){ .workload = 1 } },
-		.path = scratch_path(&fake->scratch, "perf.data"),
+		.sink.path = scratch_path(&fake->scratch, "perf.data"),
 	};
 	AUTO_DESTROY(recorder) struct recorder *recorder = NULL;
 

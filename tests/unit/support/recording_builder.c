@@ -185,13 +185,12 @@ const char *builder_write(struct recording_builder *builder)
 	const char *path = scratch_path(&builder->scratch, "built.data");
 	struct output_file file;
 	struct writer writer;
-	uint64_t size;
-
 	assert_ok(output_file_open(&file, path));
 	assert_ok(output_file_publish(&file));
-	assert_ok(writer_init(&writer, &file, &builder->recording.events));
-	buffer_add(&writer.pending, builder->records.data, builder->records.size);
-	assert_ok(writer_finish(&writer, &builder->recording, &size));
+	assert_ok(writer_init(&writer, &file,
+			      &(struct recording){ .events = builder->recording.events }, 0));
+	assert_ok(writer_add(&writer, buffer_bytes(&builder->records)));
+	assert_ok(writer_finish(&writer, &builder->recording));
 	writer_deinit(&writer);
 	assert_ok(output_file_close(&file));
 	return path;

@@ -1,0 +1,40 @@
+#include "pipeline/name_keeper.h"
+
+static struct error *name_frames(struct name_keeper *keeper, uint32_t *next, bool in_kernel)
+{
+	const struct frame_table *frames = &keeper->tracker->frames;
+
+	for (; *next < frame_table_count(frames); ++*next) {
+		const struct frame *frame = frame_table_get(frames, *next);
+		const struct symbol *symbol;
+		uint64_t address;
+
+		if (!frame->image || frame->kind == FRAME_MEMORY || frame->in_kernel != in_kernel)
+			continue;
+		TRY(frame_find_symbol(frame, &symbol, &address));
+		TRY(image_saver_add(&keeper->saver, frame->image, symbol,
+				    frame->kind == FRAME_DATA));
+	}
+	return NULL;
+}
+
+struct error *name_keeper_update(struct name_keeper *keeper)
+{
+	return name_frames(keeper, &keeper->user_frames, false);
+}
+
+struct error *name_keeper_export(struct name_keeper *keeper, bool only_new,
+				 struct recording *recording)
+{
+	struct image_store *store = &keeper->tracker->images;
+
+	TRY(name_frames(keeper, &keeper->kernel_frames, true));
+	/* One inode can hold several builds in turn. A stream must tell each before its mapping. */
+	for (; only_new && keeper->images < store->images.count; keeper->images++) {
+		const struct image *image = store->images.items[keeper->images];
+
+		if (image->file && image->kind == IMAGE_FILE && !image->mapped_by_build_id)
+			TRY(image_saver_add(&keeper->saver, image, NULL, false));
+	}
+	return image_saver_export(&keeper->saver, store, only_new, recording);
+}

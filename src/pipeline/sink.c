@@ -1,0 +1,220 @@
+#include "pipeline/sink.h"
+
+#include "pipeline/snapshot.h"
+
+enum { FLUSH_SIZE = 512 * KIB };
+/* With the time in the rings, a killed recorder loses under half a second. */
+#define FLUSH_INTERVAL_NS (150 * NS_PER_MS)
+
+static uint64_t now(const struct sink *sink)
+{
+	return sink->host->now(sink->host, CLOCK_MONOTONIC);
+}
+
+struct error *sink_init(struct sink *sink, const struct host *host,
+			const struct sink_options *options)
+{
+	*sink = (struct sink){ .host = host,
+			       .options = *options,
+			       .flight.limit = options->flight_size };
+	TRY(output_file_open(&sink->file, options->path));
+	if (!sink->file.temporary_path && (options->switches || options->flight_size))
+		return error_new("--switch-output and --overwrite need a file, and %s is none",
+				 sink->file.path);
+	return NULL;
+}
+
+void sink_deinit(struct sink *sink)
+{
+	writer_deinit(&sink->writer);
+	error_destroy(output_file_close(&sink->file));
+	name_keeper_deinit(&sink->names);
+	buffer_deinit(&sink->pending);
+	flight_buffer_deinit(&sink->flight);
+	pieces_deinit(&sink->pieces);
+}
+
+static struct error *add_snapshot(struct sink *sink, struct buffer *records)
+{
+	return snapshot_encode(&sink->names.tracker->machine,
+			       &sink->recording->events.list.items[0]->attr, records);
+}
+
+static struct error *begin_file(struct sink *sink)
+{
+	struct recording *recording = sink->recording;
+
+	recording_forget_images(recording);
+	recording->run.unfinished = true;
+	recording->first_sample_time = recording->last_sample_time = 0;
+	return writer_init(&sink->writer, &sink->file, recording, sink->options.compression_level);
+}
+
+/* Nothing of the time before is in the new piece, so it starts with the machine's state. */
+static struct error *begin_piece(struct sink *sink)
+{
+	sink->piece = (struct piece_counts){ .started_ns = now(sink) };
+	sink->flushed_ns = sink->piece.started_ns;
+	if (sink->flight.limit) {
+		sink->flight.count = 0;
+		return add_snapshot(sink, &flight_buffer_add_segment(&sink->flight)->state);
+	}
+	TRY(begin_file(sink));
+	return add_snapshot(sink, &sink->pending);
+}
+
+struct error *sink_describe(struct sink *sink, struct recording *recording, struct tracker *tracker)
+{
+	sink->recording = recording;
+	sink->names.tracker = tracker;
+	return begin_piece(sink);
+}
+
+struct error *sink_publish(struct sink *sink)
+{
+	return sink->flight.limit ? NULL : output_file_publish(&sink->file);
+}
+
+static struct error *flush(struct sink *sink)
+{
+	TRY_ALLOC(!sink->pending.failed);
+	sink->flushed_ns = now(sink);
+	/* A pipe has no header to come back to, so names go before the samples that need them. */
+	if (sink->file.is_pipe && sink->pending.size) {
+		TRY(name_keeper_export(&sink->names, true, sink->recording));
+		if (sink->recording->images.count)
+			TRY(writer_finish(&sink->writer, sink->recording));
+	}
+	TRY(writer_add(&sink->writer, buffer_bytes(&sink->pending)));
+	sink->pending.size = 0;
+	return NULL;
+}
+
+static struct error *write_flight(struct sink *sink)
+{
+	struct flight_buffer *flight = &sink->flight;
+
+	TRY(begin_file(sink));
+	TRY(writer_add(&sink->writer, buffer_bytes(&flight_buffer_at(flight, 0)->state)));
+	sink->piece.samples = sink->piece.first_time = 0;
+	for (size_t i = 0; i < flight->count; i++) {
+		const struct flight_segment *segment = flight_buffer_at(flight, i);
+
+		TRY_ALLOC(!segment->records.failed);
+		TRY(writer_add(&sink->writer, buffer_bytes(&segment->records)));
+		sink->piece.samples += segment->samples;
+		sink->piece.first_time = sink->piece.first_time ?: segment->first_time;
+	}
+	return NULL;
+}
+
+static struct error *complete_file(struct sink *sink, bool with_timestamp)
+{
+	struct recording *recording = sink->recording;
+	const char *path;
+
+	TRY(sink->flight.limit ? write_flight(sink) : flush(sink));
+	TRY(name_keeper_export(&sink->names, sink->file.is_pipe, recording));
+	recording->first_sample_time = sink->piece.first_time;
+	recording->last_sample_time = sink->piece.last_time;
+	recording->run.unfinished = false;
+	/* The kernel's accounting covers the whole run, so it says nothing about a part. */
+	if (sink->piece.samples != sink->names.tracker->totals.samples || sink->pieces.paths.count)
+		recording->run.has_cpu_time = false;
+	TRY(writer_finish(&sink->writer, recording));
+	sink->closed_size += sink->writer.size;
+	sink->samples_written += sink->piece.samples;
+	writer_deinit(&sink->writer);
+	sink->writer.size = 0;
+	if (!with_timestamp)
+		return error_first(output_file_publish(&sink->file),
+				   output_file_close(&sink->file));
+	TRY(pieces_add(&sink->pieces, sink->host, sink->file.path, &path));
+	TRY(output_file_rename(&sink->file, path));
+	pieces_keep_last(&sink->pieces, sink->options.max_files ?: SIZE_MAX);
+	return output_file_close(&sink->file);
+}
+
+struct error *sink_switch(struct sink *sink)
+{
+	sink->recording->run.wall_ns = now(sink) - sink->piece.started_ns;
+	TRY(complete_file(sink, true));
+	TRY(output_file_open(&sink->file, sink->options.path));
+	TRY(begin_piece(sink));
+	return sink_publish(sink);
+}
+
+struct error *sink_finish(struct sink *sink)
+{
+	if (sink->pieces.paths.count)
+		sink->recording->run.wall_ns = now(sink) - sink->piece.started_ns;
+	return complete_file(sink, sink->options.switches);
+}
+
+struct buffer *sink_buffer(struct sink *sink)
+{
+	return sink->flight.limit ? &flight_buffer_current(&sink->flight)->records : &sink->pending;
+}
+
+uint64_t sink_size(const struct sink *sink)
+{
+	return sink->closed_size + sink->writer.size + sink->pending.size;
+}
+
+static struct error *added_to_flight(struct sink *sink, const struct tracked_sample *sample)
+{
+	struct flight_segment *segment = flight_buffer_current(&sink->flight);
+
+	if (sample && !segment->samples++)
+		segment->first_time = sample->raw.time;
+	if (!flight_buffer_needs_segment(&sink->flight))
+		return NULL;
+	return add_snapshot(sink, &flight_buffer_add_segment(&sink->flight)->state);
+}
+
+/* The state that a file starts with may be larger than the limit by itself. */
+static bool piece_is_large(const struct sink *sink)
+{
+	uint64_t size = sink->writer.size + sink->pending.size, limit = sink->options.switch_size;
+
+	return limit && sink->piece.samples &&
+	       size >= MAX(limit, sink->piece.start_size + limit / 2);
+}
+
+static bool reaches_max_size(const struct sink *sink)
+{
+	return sink->options.max_size &&
+	       sink_size(sink) + sink->names.saver.size >= sink->options.max_size;
+}
+
+struct error *sink_added(struct sink *sink, const struct tracked_sample *sample)
+{
+	if (sample) {
+		if (!sink->piece.samples++) {
+			sink->piece.first_time = sample->raw.time;
+			sink->piece.start_size = sink->writer.size;
+			sink->piece.start_size +=
+				sink->writer.compressor.level ? 0 : sink->pending.size;
+		}
+		sink->piece.last_time = sample->raw.time;
+		TRY(name_keeper_update(&sink->names));
+	}
+	if (sink->flight.limit)
+		return added_to_flight(sink, sample);
+	/* How large it is compressed shows only once it is written. */
+	if (sink->pending.size < FLUSH_SIZE && !piece_is_large(sink) && !reaches_max_size(sink))
+		return NULL;
+	TRY(flush(sink));
+	sink->is_full = reaches_max_size(sink);
+	return !sink->is_full && piece_is_large(sink) ? sink_switch(sink) : NULL;
+}
+
+struct error *sink_tick(struct sink *sink)
+{
+	uint64_t time = now(sink);
+
+	if (sink->options.switch_ns && time - sink->piece.started_ns >= sink->options.switch_ns)
+		return sink_switch(sink);
+	return !sink->flight.limit && time - sink->flushed_ns >= FLUSH_INTERVAL_NS ? flush(sink)
+										   : NULL;
+}

@@ -1,0 +1,66 @@
+/*
+ * Where a recorder's records go: into a file or a pipe, into one file after another, or into memory
+ * until they are asked for. Each file stands alone, with the mappings and names that it needs.
+ */
+#pragma once
+
+#include "format/writer.h"
+#include "pipeline/flight_buffer.h"
+#include "pipeline/name_keeper.h"
+#include "pipeline/pieces.h"
+
+/* A limit of 0 is none. */
+struct sink_options {
+	const char *path; /* "-" for stdout */
+	int compression_level;
+	uint64_t max_size; /* of all files together */
+	bool switches;	   /* files get the time in their names */
+	uint64_t switch_size, switch_ns, max_files;
+	uint64_t flight_size; /* keep only this much, in memory */
+};
+
+/* What one file holds. */
+struct piece_counts {
+	uint64_t samples, first_time, last_time;
+	uint64_t started_ns;
+	uint64_t start_size; /* before its first sample */
+};
+
+struct sink {
+	const struct host *host;
+	struct sink_options options;
+	struct recording *recording;
+	struct name_keeper names;
+	struct output_file file;
+	struct writer writer;
+	struct buffer pending;
+	struct flight_buffer flight;
+	struct pieces pieces;
+	struct piece_counts piece;
+	uint64_t flushed_ns;
+	uint64_t closed_size;	  /* of the files that are complete */
+	uint64_t samples_written; /* in those too */
+	bool is_full;		  /* it has reached max_size, and takes no more */
+};
+
+/* Makes sure that the path can be written, and touches nothing. Call sink_deinit in any case. */
+MUST_CHECK struct error *sink_init(struct sink *sink, const struct host *host,
+				   const struct sink_options *options);
+void sink_deinit(struct sink *sink);
+/* Writes the description. Borrows the recording, which it updates, and the tracker. */
+MUST_CHECK struct error *sink_describe(struct sink *sink, struct recording *recording,
+				       struct tracker *tracker);
+/* Gives the file its name. Until then no existing file is touched. */
+MUST_CHECK struct error *sink_publish(struct sink *sink);
+
+/* Append one record here once the tracker has seen it, and then call sink_added. */
+struct buffer *sink_buffer(struct sink *sink);
+/* `sample` is NULL for other records. */
+MUST_CHECK struct error *sink_added(struct sink *sink, const struct tracked_sample *sample);
+/* Does what is due by the clock. Call it a few times a second. */
+MUST_CHECK struct error *sink_tick(struct sink *sink);
+/* Completes a file with what has been added, and goes on with another. */
+MUST_CHECK struct error *sink_switch(struct sink *sink);
+MUST_CHECK struct error *sink_finish(struct sink *sink);
+/* Of all files, and of what waits to be written. */
+uint64_t sink_size(const struct sink *sink);
