@@ -5,6 +5,8 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "image/kernel/kernel_symbols.h"
+
 void identity_take_from_mapping(struct image *image, const struct mmap_record *mmap, uint64_t time)
 {
 	const struct host *host = image->store->host;
@@ -57,6 +59,10 @@ static bool is_same_inode(const struct image *image, int fd, const struct stat *
 {
 	long generation = 0;
 
+	/* Old records give only a path, which on another machine is another file. */
+	if (!image->inode && !image->store->recording->run.present &&
+	    !kernel_is_running_here(image->store))
+		return false;
 	/* An overlay file system may put a layer's number in the high bits. */
 	if (image->inode && (uint32_t)image->inode != (uint32_t)status->st_ino)
 		return false;

@@ -5,6 +5,9 @@
 #include "image/identity.h"
 #include "image/kernel/kernel_symbols.h"
 
+/* A recording from elsewhere lacks dozens of files, all for the same reason. */
+enum { MOST_MISSING_TOLD = 3 };
+
 static void open_vdso(struct image *image)
 {
 	struct bytes own = running_kernel_vdso();
@@ -27,7 +30,10 @@ static void tell_missing(const struct image *image, enum candidate found)
 	const char *state = found == CANDIDATE_OTHER_BUILD ? "has changed since it was recorded"
 							   : "is gone or unreadable";
 
-	if (image->saved && image->saved->symbols.count)
+	if (++image->store->missing_count > MOST_MISSING_TOLD)
+		notes_add(image->store->notes,
+			  "more files are gone or have changed, and are not listed here");
+	else if (image->saved && image->saved->symbols.count)
 		notes_add(image->store->notes,
 			  "%s %s: its names come from the recording, without inlined functions or "
 			  "source lines",

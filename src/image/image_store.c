@@ -18,7 +18,8 @@ static enum image_kind kind_of(const char *path, bool in_kernel)
 	for (size_t i = 0; i < ARRAY_SIZE(without_file); i++)
 		if (text_starts_with(path, without_file[i]))
 			return IMAGE_ANONYMOUS;
-	return *path == '/' ? IMAGE_FILE : IMAGE_ANONYMOUS;
+	/* simpleperf keeps generated code in files of its working folder. */
+	return *path == '/' || text_starts_with(path, "./") ? IMAGE_FILE : IMAGE_ANONYMOUS;
 }
 
 /* "/lib/modules/6.1/kernel/fs/nls/nls-base.ko.xz" is "[nls_base]". */

@@ -30,6 +30,7 @@ struct image_store {
 	struct error *kallsyms_failure;
 	struct task kallsyms_task;
 	bool kallsyms_sought;
+	size_t missing_count; /* of images whose files were sought in vain */
 	struct arena arena;
 };
 
