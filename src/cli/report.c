@@ -7,7 +7,7 @@
 #include "cli/analysis.h"
 #include "view/recording_text.h"
 
-enum { DEFAULT_WIDTH = 100 };
+enum { DEFAULT_WIDTH = 100, DEFAULT_KEY_COUNT = 3 };
 #define NOT_GIVEN UINT64_MAX
 
 struct tree_settings {
@@ -21,6 +21,8 @@ struct settings {
 	struct profile_options profile;
 	struct report_options report;
 	struct tree_settings tree;
+	bool keys_replaced; /* so the defaults of branches do not apply */
+	bool with_branches, without_branches;
 	uint64_t width;
 	bool json, stats, header, header_only;
 };
@@ -78,7 +80,10 @@ static struct error *parse_inverted(void *field, UNUSED const char *value, struc
 
 static struct error *parse_sort(void *field, const char *value, UNUSED struct arena *arena)
 {
-	return sort_keys_parse(value, field);
+	struct settings *settings = field;
+
+	settings->keys_replaced |= *value != '+';
+	return sort_keys_parse(value, &settings->profile.keys);
 }
 
 static struct error *parse_children(void *field, UNUSED const char *value,
@@ -97,8 +102,14 @@ static const struct option options[] = {
 	{ 0, "json", NULL, "print JSON", parse_true, FIELD(json) },
 	{ 's', "sort", "KEYS",
 	  "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, dso, sym, srcline, "
-	  "srcfile, symbol_daddr, dso_daddr",
-	  parse_sort, FIELD(profile.keys) },
+	  "srcfile, symbol_daddr, dso_daddr; for branches symbol_from, symbol_to, dso_from, "
+	  "dso_to, mispredict, cycles",
+	  parse_sort, 0 },
+	{ 'b', "branch-stack", NULL,
+	  "count the branches in the samples (the default if there are any)", parse_true,
+	  FIELD(with_branches) },
+	{ 0, "no-branch-stack", NULL, "count the samples themselves", parse_true,
+	  FIELD(without_branches) },
 	{ 0, "children", NULL, "order rows by total share, which includes what a function calls",
 	  parse_children, FIELD(report.table) },
 	{ 0, "no-children", NULL, "show only each function's own share", parse_false,
@@ -141,12 +152,49 @@ static size_t line_width(const struct settings *settings)
 	return DEFAULT_WIDTH;
 }
 
+static bool has_branches(const struct recording *recording, bool call_stacks_too)
+{
+	vector_for_each (event, &recording->events.list) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+
+		if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+		    (call_stacks_too ||
+		     !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)))
+			return true;
+	}
+	return false;
+}
+
+static struct error *choose_branches(struct settings *settings, const struct replay *replay)
+{
+	struct sort_keys *keys = &settings->profile.keys, given = *keys;
+	bool asked = settings->with_branches || keys->set & BRANCH_KEYS;
+	bool needs_samples = settings->without_branches || settings->tree.wanted ||
+			     settings->report.table.by_total;
+
+	if (asked && needs_samples)
+		return error_new("-b and the sort keys of branches do not go with "
+				 "--no-branch-stack, --children or -g");
+	if (asked && !has_branches(&replay->recording, true))
+		return error_new("%s has no branch stacks; record them with 'perf record -b'",
+				 replay->path);
+	settings->profile.by_branch = asked || (!needs_samples && !(keys->set & DATA_KEYS) &&
+						has_branches(&replay->recording, false));
+	if (!settings->profile.by_branch || settings->keys_replaced)
+		return NULL;
+	TRY(sort_keys_parse("comm,dso_from,symbol_from,symbol_to,cycles", keys));
+	for (size_t i = DEFAULT_KEY_COUNT; i < given.count; i++)
+		sort_keys_add(keys, given.keys[i]);
+	return NULL;
+}
+
 static struct error *write_profile(struct settings *settings, struct replay *replay,
 				   struct output *output)
 {
 	CLEANUP(profile_deinit) struct profile profile = { 0 };
 	struct report_options *report = &settings->report;
 
+	TRY(choose_branches(settings, replay));
 	report->width = line_width(settings);
 	report->tree = settings->tree.format;
 	if (settings->tree.wanted) {
@@ -157,6 +205,10 @@ static struct error *write_profile(struct settings *settings, struct replay *rep
 	}
 	settings->profile.filter = &settings->analysis.filter;
 	TRY(profile_init(&profile, replay, &settings->profile));
+	if (profile_is_empty(&profile) && settings->profile.by_branch &&
+	    replay->tracker.totals.samples && filter_is_empty(&settings->analysis.filter))
+		return error_new("the branch stacks in %s are empty; add --no-branch-stack",
+				 replay->path);
 	if (profile_is_empty(&profile))
 		return filter_explain_emptiness(&settings->analysis.filter, replay);
 	if (settings->tree.wanted &&
@@ -188,7 +240,7 @@ static int run(struct invocation *invocation)
 {
 	struct settings settings = {
 		.profile.keys = { { KEY_COMMAND, KEY_IMAGE, KEY_FUNCTION },
-				  3,
+				  DEFAULT_KEY_COUNT,
 				  BIT(KEY_COMMAND) | BIT(KEY_IMAGE) | BIT(KEY_FUNCTION) },
 		.report.table = { .with_totals = true, .with_inlines = true },
 		.tree.format.threshold = 0.5,

@@ -19,7 +19,7 @@ static struct error *parse_fields(void *field, const char *value, UNUSED struct 
 static const struct option options[] = {
 	{ 'F', "fields", "FIELDS",
 	  "print these, or with + and - change the defaults: comm, pid, tid, cpu, misc, time, "
-	  "period, event, trace, addr, ip, sym, symoff, dso, srcline",
+	  "period, event, trace, addr, ip, sym, symoff, dso, srcline, brstack, brstacksym",
 	  parse_fields, FIELD(script.fields) },
 	{ 0, "ns", NULL, "print times in nanoseconds", parse_true, FIELD(script.nanoseconds) },
 	{ 'G', "hide-call-graph", NULL, "print one line for each sample, without its stack",

@@ -168,7 +168,21 @@ struct error *record_decode_ksymbol(const struct record *record, struct ksymbol_
 	return body.overrun ? record_damaged(record) : NULL;
 }
 
+struct error *record_decode_deferred(const struct record *record, struct deferred_record *deferred)
+{
+	struct cursor body = record_body(record);
+
+	deferred->cookie = cursor_u64(&body);
+	deferred->callchain = cursor_words(&body, cursor_u64(&body));
+	return body.overrun ? record_damaged(record) : NULL;
+}
+
 uint64_t record_lost_count(const struct record *record)
 {
+	const uint64_t dropped_by_filter = BIT(15);
+
+	/* perf tells in the same way what its BPF filter turned down, which is no loss. */
+	if (record->type == PERF_RECORD_LOST_SAMPLES && record->misc & dropped_by_filter)
+		return 0;
 	return word_at(record, record->type == PERF_RECORD_LOST ? sizeof(uint64_t) : 0);
 }

@@ -20,6 +20,10 @@ struct record {
 	bool swapped;
 };
 
+/* Newer than the kernel's headers that we build with. */
+enum { RECORD_CALLCHAIN_DEFERRED = 22 };
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 /* Who, when and where. Samples begin with these, and the kernel's other records end with them. */
 struct sample_id {
 	uint32_t pid, tid, cpu;
@@ -57,6 +61,12 @@ struct ksymbol_record {
 	const char *name;
 };
 
+/* The user's part of the callchains that end in this cookie. */
+struct deferred_record {
+	uint64_t cookie;
+	struct words callchain;
+};
+
 /* Reads the header at `data`, which has at least RECORD_HEADER_SIZE bytes. */
 static inline struct record record_at(const uint8_t *data, bool swapped)
 {
@@ -89,5 +99,7 @@ MUST_CHECK struct error *record_decode_comm(const struct record *record, struct 
 MUST_CHECK struct error *record_decode_task(const struct record *record, struct task_record *task);
 MUST_CHECK struct error *record_decode_ksymbol(const struct record *record,
 					       struct ksymbol_record *ksymbol);
+MUST_CHECK struct error *record_decode_deferred(const struct record *record,
+						struct deferred_record *deferred);
 /* How many were lost, by a LOST or LOST_SAMPLES record. */
 uint64_t record_lost_count(const struct record *record);

@@ -103,6 +103,65 @@ struct error *sample_decode(const struct record *record, struct sample *sample)
 	return body.overrun ? record_damaged(record) : NULL;
 }
 
+struct sample_counts sample_counts_of(const struct sample *sample,
+				      const struct perf_event_attr *attr)
+{
+	uint64_t format = attr->read_format;
+	size_t times = 8 * count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
+						PERF_FORMAT_TOTAL_TIME_RUNNING));
+	struct sample_counts counts = { .entries = sample->counts,
+					.after_id = format & PERF_FORMAT_LOST ? 8 : 0 };
+
+	if (!sample->counts.left || !(format & PERF_FORMAT_ID))
+		return counts;
+	if (format & PERF_FORMAT_GROUP) {
+		counts.count = cursor_u64(&counts.entries);
+		cursor_skip(&counts.entries, times);
+	} else {
+		counts.count = 1;
+		counts.before_id = times;
+	}
+	return counts;
+}
+
+struct sample_count sample_counts_take(struct sample_counts *counts)
+{
+	struct sample_count count = { .value = cursor_u64(&counts->entries) };
+
+	cursor_skip(&counts->entries, counts->before_id);
+	count.id = cursor_u64(&counts->entries);
+	cursor_skip(&counts->entries, counts->after_id);
+	counts->count--;
+	return count;
+}
+
+/* A big-endian machine fills a word of bit fields from its top. */
+static unsigned bit_field(uint64_t word, bool big_endian, unsigned first, unsigned width)
+{
+	return (unsigned)(word >> (big_endian ? 64 - first - width : first) & (BIT(width) - 1));
+}
+
+struct taken_branch sample_branch(const struct sample *sample, size_t index)
+{
+	uint64_t flags = words_at(sample->branches, 3 * index + 2);
+	bool big = sample->branches.swapped;
+	struct taken_branch branch = {
+		.from = words_at(sample->branches, 3 * index),
+		.to = words_at(sample->branches, 3 * index + 1),
+		.prediction = bit_field(flags, big, 1, 1)   ? PREDICTION_RIGHT
+			      : bit_field(flags, big, 0, 1) ? PREDICTION_WRONG
+							    : PREDICTION_UNKNOWN,
+		.in_transaction = bit_field(flags, big, 2, 1),
+		.aborted = bit_field(flags, big, 3, 1),
+		.cycles = bit_field(flags, big, 4, 16),
+		.kind = bit_field(flags, big, 20, 4),
+	};
+
+	if (branch.kind == BRANCH_FIRST_NEW_KIND)
+		branch.kind += bit_field(flags, big, 26, 4);
+	return branch;
+}
+
 size_t sample_copy_trimmed(const struct record *record, const struct sample *sample,
 			   uint8_t *target)
 {

@@ -33,6 +33,61 @@ static inline unsigned sample_cpu_mode(const struct sample *sample)
 	return sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
+/* What is left to take of a sample's counts. */
+struct sample_counts {
+	struct cursor entries;
+	uint64_t count;
+	size_t before_id, after_id; /* bytes of each entry */
+};
+
+struct sample_count {
+	uint64_t id, value;
+};
+
+/* There are none unless the read format has ids. */
+struct sample_counts sample_counts_of(const struct sample *sample,
+				      const struct perf_event_attr *attr);
+/* At least one is left. */
+struct sample_count sample_counts_take(struct sample_counts *counts);
+
+enum prediction { PREDICTION_UNKNOWN, PREDICTION_RIGHT, PREDICTION_WRONG };
+enum { BRANCH_FIRST_NEW_KIND = 15 };
+
+struct taken_branch {
+	uint64_t from, to;
+	enum prediction prediction;
+	bool in_transaction, aborted;
+	unsigned cycles; /* since the branch before; 0 if unknown */
+	unsigned kind;	 /* a PERF_BR_ value, or BRANCH_FIRST_NEW_KIND plus a PERF_BR_NEW_ one */
+};
+
+static inline size_t sample_branch_count(const struct sample *sample)
+{
+	return sample->branches.count / 3;
+}
+
+/* The latest is first. */
+struct taken_branch sample_branch(const struct sample *sample, size_t index);
+
+/* The bit defer_callchain, in the word of flags after read_format. */
+static inline bool attr_defers_callchains(const struct perf_event_attr *attr)
+{
+	uint64_t flags;
+
+	memcpy(&flags, (const uint8_t *)attr + offsetof(struct perf_event_attr, read_format) + 8,
+	       sizeof(flags));
+	return flags & BIT(38);
+}
+
+/* Whether a cookie stands for the user's part. It and its marker are then the last two entries. */
+static inline bool callchain_find_cookie(struct words chain, uint64_t *cookie)
+{
+	if (chain.count < 2 || words_at(chain, chain.count - 2) != CONTEXT_USER_DEFERRED)
+		return false;
+	*cookie = words_at(chain, chain.count - 1);
+	return true;
+}
+
 /*
  * Copies the record without the part of its stack that the kernel reserved and left unfilled.
  * `target` has room for the whole record. Returns the new size.

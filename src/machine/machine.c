@@ -32,6 +32,7 @@ void machine_deinit(struct machine *machine)
 		destroy_thread(machine, thread);
 	map_deinit(&machine->threads);
 	map_deinit(&machine->processes);
+	map_deinit(&machine->first_names);
 	address_space_deinit(&machine->kernel);
 	interner_deinit(&machine->names);
 }
@@ -47,6 +48,9 @@ static struct error *join_process(struct machine *machine, struct thread *thread
 		TRY_ALLOC(fresh && map_put(&machine->processes, pid, fresh));
 		process = TAKE(fresh);
 		process->pid = pid;
+		process->life = thread->process && thread->process->pid == pid
+					? thread->process->life
+					: ++machine->last_life;
 		process->space.version = ++machine->last_version;
 	}
 	process->thread_count++;
@@ -64,6 +68,7 @@ static struct error *add_thread(struct machine *machine, uint32_t pid, uint32_t 
 	TRY_ALLOC(thread);
 	snprintf(name, sizeof(name), ":%d", (int)tid);
 	thread->tid = tid;
+	thread->life = ++machine->last_life;
 	TRY_ALLOC(thread->name = interner_string(&machine->names, tid ? name : "swapper"));
 	TRY_ALLOC(map_put(&machine->threads, tid, thread));
 	*result = TAKE(thread);
@@ -81,6 +86,14 @@ struct error *machine_thread(struct machine *machine, uint32_t pid, uint32_t tid
 	return NULL;
 }
 
+static bool has_made_up_name(const struct thread *thread)
+{
+	char *end;
+
+	return *thread->name == ':' && strtol(thread->name + 1, &end, 10) == (int)thread->tid &&
+	       !*end;
+}
+
 static struct error *apply_fork(struct machine *machine, const struct record *record)
 {
 	struct task_record task;
@@ -92,7 +105,7 @@ static struct error *apply_fork(struct machine *machine, const struct record *re
 	TRY(machine_thread(machine, task.parent_pid, task.parent_tid, &parent));
 	destroy_thread(machine, map_remove(&machine->threads, task.tid));
 	TRY(add_thread(machine, task.pid, task.tid, task.pid == task.tid, &child));
-	if (*parent->name != ':' && parent->tid)
+	if (!has_made_up_name(parent) && parent->tid)
 		child->name = parent->name;
 	/* perf marks the forks that it makes up for running processes, whose mappings follow. */
 	if (task.pid != task.tid || (record->misc & PERF_RECORD_MISC_FORK_EXEC))
@@ -128,7 +141,17 @@ static struct error *apply_comm(struct machine *machine, const struct record *re
 
 	TRY(record_decode_comm(record, &comm));
 	TRY(machine_thread(machine, comm.pid, comm.tid, &thread));
-	TRY_ALLOC(thread->name = interner_string(&machine->names, comm.name));
+	/* With no other thread to have called exec, the id was reused and the fork not seen. */
+	if (thread->exit_number && (!comm.is_exec || thread->process->thread_count == 1)) {
+		destroy_thread(machine, map_remove(&machine->threads, comm.tid));
+		TRY(add_thread(machine, comm.pid, comm.tid, comm.pid == comm.tid, &thread));
+	}
+	const char *name = interner_string(&machine->names, comm.name);
+
+	TRY_ALLOC(name);
+	if (has_made_up_name(thread) && !map_get(&machine->first_names, (uintptr_t)thread->name))
+		TRY_ALLOC(map_put(&machine->first_names, (uintptr_t)thread->name, (void *)name));
+	thread->name = name;
 	if (!comm.is_exec)
 		return NULL;
 	/* An exec by another thread takes over the id of the first, which has exited. */

@@ -6,6 +6,7 @@
 
 struct process {
 	uint32_t pid;
+	uint32_t life; /* unlike an id, no other process or thread ever has it; exec keeps it */
 	size_t thread_count;
 	struct address_space space;
 	/* It has called exec, and no sample has yet seen it run the new program. */
@@ -14,6 +15,7 @@ struct process {
 
 struct thread {
 	uint32_t tid;
+	uint32_t life;
 	const char *name; /* interned, and lasts as long as the machine */
 	struct process *process;
 	uint64_t exit_number; /* 0 while it lives */
@@ -27,6 +29,8 @@ struct machine {
 	struct address_space kernel;
 	struct map threads, processes;
 	struct interner names;
+	struct map first_names; /* by the address of the made-up name that each replaced */
+	uint32_t last_life;
 	uint64_t last_version;
 	uint64_t exit_count;
 	uint32_t exited[REMEMBERED_EXITS];
@@ -40,3 +44,9 @@ MUST_CHECK struct error *machine_apply(struct machine *machine, const struct rec
 /* A thread that no record has introduced is made up. It lasts until the next record. */
 MUST_CHECK struct error *machine_thread(struct machine *machine, uint32_t pid, uint32_t tid,
 					struct thread **thread);
+
+/* For a name that was made up from a thread's id, the first real one that it got afterwards. */
+static inline const char *machine_name_in_hindsight(const struct machine *machine, const char *name)
+{
+	return map_get(&machine->first_names, (uintptr_t)name) ?: name;
+}

@@ -78,6 +78,17 @@ struct error *frame_table_add_data(struct frame_table *table, struct frame_scope
 	return intern(table, frame, id);
 }
 
+struct error *frame_table_add_branch_end(struct frame_table *table, struct frame_scope scope,
+					 uint64_t address, uint32_t *id)
+{
+	scope.cpu_mode = PERF_RECORD_MISC_KERNEL;
+	/* Unused entries are zero. */
+	if (!address || address_space_find(&scope.process->space, address) ||
+	    !locate(scope, address, FRAME_EXACT).image)
+		scope.cpu_mode = PERF_RECORD_MISC_USER;
+	return add_code(table, scope, address, FRAME_EXACT, id);
+}
+
 static unsigned mode_of_marker(uint64_t marker)
 {
 	if (marker == (uint64_t)PERF_CONTEXT_KERNEL)

@@ -41,6 +41,10 @@ MUST_CHECK struct error *frame_table_add_code(struct frame_table *table, struct 
 					      uint64_t address, uint32_t *id);
 MUST_CHECK struct error *frame_table_add_data(struct frame_table *table, struct frame_scope scope,
 					      uint64_t address, uint32_t *id);
+/* A branch does not say on which side of the kernel's border each of its ends lies. */
+MUST_CHECK struct error *frame_table_add_branch_end(struct frame_table *table,
+						    struct frame_scope scope, uint64_t address,
+						    uint32_t *id);
 /*
  * Replaces `ids` with the frames of a callchain, innermost first. With `at_calls`, the user's
  * callers stand at their calls rather than after them, as perf has it for copied stacks.

@@ -68,6 +68,9 @@ void quality_add_notes(const struct totals *totals, const struct recording *reco
 	if (totals->unclaimed)
 		notes_add(notes, "%s samples belong to no event of the recording and are left out",
 			  text_grouped(totals->unclaimed).text);
+	if (totals->has_hardware_trace)
+		notes_add(notes, "the recording has a hardware trace, which sonde does not decode; "
+				 "'perf inject --itrace' turns it into samples");
 	tell_truncation(totals, recording, notes);
 	if (totals->sampled_ns && !lost && !totals->throttles &&
 	    quality_visible_cpu_time(recording, &actual) && actual > SHORTEST_JUDGED_NS &&

@@ -61,7 +61,9 @@ void replay_destroy(struct replay *replay)
 	if (!replay)
 		return;
 	symbolizer_deinit(&replay->symbolizer);
+	group_reads_deinit(&replay->reads);
 	tracker_deinit(&replay->tracker);
+	stitcher_deinit(&replay->stitcher);
 	source_deinit(&replay->source);
 	reader_destroy(replay->reader);
 	recording_deinit(&replay->recording);
@@ -106,22 +108,37 @@ static struct error *take_own_record(struct replay *replay, const struct record 
 	return NULL;
 }
 
+static struct error *take_record(struct replay *replay, const struct record *record,
+				 const struct tracked_sample **sample)
+{
+	if (own_record_is_one(record))
+		return take_own_record(replay, record);
+	if (record->type == RECORD_CALLCHAIN_DEFERRED)
+		return record_damaged(record); /* the stitcher keeps the others */
+	TRY(tracker_feed(&replay->tracker, record, sample));
+	if (*sample && (*sample)->raw.counts.left && group_reads_begin(&replay->reads, *sample))
+		*sample = NULL;
+	return NULL;
+}
+
 struct error *replay_next(struct replay *replay, const struct tracked_sample **sample)
 {
 	for (*sample = NULL; !*sample;) {
 		const struct record *record;
-		enum pull outcome;
 
-		TRY(source_next(&replay->source, &record, &outcome));
-		if (outcome != PULL_RECORD) {
+		if (replay->reads.left.count) {
+			TRY(group_reads_next(&replay->reads, &replay->recording.events, sample));
+			continue;
+		}
+		TRY(stitcher_next(&replay->stitcher, &replay->source, &record,
+				  &replay->tracker.deferred_tail));
+		if (!record) {
 			quality_add_notes(&replay->tracker.totals, &replay->recording,
 					  replay->notes);
 			return replay_finish(replay);
 		}
 		TRY(damage_tolerate(reader_damage(replay->reader),
-				    own_record_is_one(record)
-					    ? take_own_record(replay, record)
-					    : tracker_feed(&replay->tracker, record, sample)));
+				    take_record(replay, record, sample)));
 	}
 	return NULL;
 }
@@ -134,6 +151,8 @@ struct error *replay_explain_emptiness(const struct replay *replay)
 
 	if (totals_lost_samples(&replay->tracker.totals, recording))
 		return error_new("%s has no samples: all were lost", replay->path);
+	if (replay->tracker.totals.has_hardware_trace)
+		return error_new("%s has no samples, only a hardware trace", replay->path);
 	if (event->attr.freq && quality_visible_cpu_time(recording, &cpu_ns) &&
 	    (attr_counts_cpu_time(&event->attr) || event->attr.type == PERF_TYPE_HARDWARE))
 		return error_new("%s has no samples: the program used only %s of CPU time%s in %s. "

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "format/reader.h"
+#include "pipeline/group_reads.h"
+#include "pipeline/stitcher.h"
 #include "pipeline/symbolizer.h"
 #include "pipeline/tracker.h"
 
@@ -18,7 +20,9 @@ struct replay {
 	bool strict;
 	struct reader *reader;
 	struct source source;
+	struct stitcher stitcher;
 	struct tracker tracker;
+	struct group_reads reads;
 	struct symbolizer symbolizer;
 	VECTOR(struct recording *) additions; /* what sonde's own records in a pipe have told */
 };

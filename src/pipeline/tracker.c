@@ -14,10 +14,39 @@ struct error *tracker_init(struct tracker *tracker, const struct host *host,
 void tracker_deinit(struct tracker *tracker)
 {
 	vector_deinit(&tracker->sample.stack);
+	vector_deinit(&tracker->whole_chain);
 	frame_table_deinit(&tracker->frames);
 	unwinder_destroy(tracker->unwinder);
 	machine_deinit(&tracker->machine);
 	image_store_deinit(&tracker->images);
+}
+
+/* Puts the deferred part, or else the mark of a cut stack, in the place of the cookie. */
+static struct error *complete_chain(struct tracker *tracker, struct words *chain)
+{
+	struct words tail = tracker->deferred_tail;
+	u64_vector *whole = &tracker->whole_chain;
+
+	whole->count = 0;
+	TRY_ALLOC(vector_reserve(whole, chain->count + tail.count));
+	for (size_t i = 0; i + 2 < chain->count; i++)
+		whole->items[whole->count++] = words_at(*chain, i);
+	whole->items[whole->count++] = PERF_CONTEXT_USER;
+	for (size_t i = 0; i < tail.count; i++)
+		whole->items[whole->count++] = words_at(tail, i);
+	if (!tail.data)
+		whole->items[whole->count++] = TRUNCATED_ADDRESS;
+	*chain = (struct words){ (const uint8_t *)whole->items, whole->count, false };
+	return NULL;
+}
+
+/* simpleperf unwinds while it records, and empties the copies that its events still announce. */
+static bool is_unwound_already(const struct sample *sample)
+{
+	for (size_t i = 0; !sample->stack.size && i < sample->callchain.count; i++)
+		if (words_at(sample->callchain, i) == (uint64_t)PERF_CONTEXT_USER)
+			return true;
+	return false;
 }
 
 static struct error *add_stack(struct tracker *tracker, struct tracked_sample *sample,
@@ -27,12 +56,17 @@ static struct error *add_stack(struct tracker *tracker, struct tracked_sample *s
 	enum stack_mode mode = recording_stack_mode(tracker->images.recording, sample->event);
 	struct words chain = sample->raw.callchain;
 	u32_vector *stack = &sample->stack;
+	uint64_t cookie;
 	uint32_t marker;
 
+	if (mode == STACKS_DWARF && !tracker->images.live && is_unwound_already(&sample->raw))
+		mode = STACKS_UNWIND;
 	if (mode == STACKS_DWARF) {
 		TRY(unwinder_run(tracker->unwinder, attr, &sample->raw, process, &sample->unwound));
 		chain = (struct words){ (const uint8_t *)sample->unwound->entries,
 					sample->unwound->count, false };
+	} else if (attr_defers_callchains(attr) && callchain_find_cookie(chain, &cookie)) {
+		TRY(complete_chain(tracker, &chain));
 	}
 	TRY(frame_table_add_chain(&tracker->frames, scope, chain, mode == STACKS_DWARF, stack));
 	/* The kernel stops at its limit without a word. */
@@ -79,6 +113,8 @@ static struct error *track_sample(struct tracker *tracker, const struct record *
 
 	sample->event = record->event;
 	sample->command = thread->name;
+	sample->process = thread->process;
+	sample->thread_life = thread->life;
 	sample->data = NO_FRAME;
 	sample->stack.count = 0;
 	sample->truncated = false;
@@ -97,32 +133,49 @@ static struct error *track_sample(struct tracker *tracker, const struct record *
 	return NULL;
 }
 
-struct error *tracker_feed(struct tracker *tracker, const struct record *record,
-			   const struct tracked_sample **sample)
+void totals_note_record(struct totals *totals, const struct record *record)
 {
-	struct totals *totals = &tracker->totals;
-
-	*sample = NULL;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		totals->unclaimed += !record->event;
-		if (record->event) {
-			TRY(track_sample(tracker, record));
-			*sample = &tracker->sample;
-		}
-		return NULL;
+		break;
 	case PERF_RECORD_LOST:
 		totals->lost_records =
 			add_saturating(totals->lost_records, record_lost_count(record));
-		return NULL;
+		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		totals->lost_samples =
 			add_saturating(totals->lost_samples, record_lost_count(record));
-		return NULL;
+		break;
 	case PERF_RECORD_THROTTLE:
 		totals->throttles++;
-		return NULL;
+		break;
+	case PERF_RECORD_AUX:
+	case RECORD_AUXTRACE:
+		totals->has_hardware_trace = true;
+		break;
 	default:
+		break;
+	}
+}
+
+struct error *tracker_feed(struct tracker *tracker, const struct record *record,
+			   const struct tracked_sample **sample)
+{
+	*sample = NULL;
+	if (record->type != PERF_RECORD_SAMPLE || !record->event) {
+		totals_note_record(&tracker->totals, record);
 		return machine_apply(&tracker->machine, record);
 	}
+	TRY(track_sample(tracker, record));
+	*sample = &tracker->sample;
+	return NULL;
+}
+
+struct error *tracker_add_branch_end(struct tracker *tracker, const struct tracked_sample *sample,
+				     uint64_t address, uint32_t *frame)
+{
+	struct frame_scope scope = { .machine = &tracker->machine, .process = sample->process };
+
+	return frame_table_add_branch_end(&tracker->frames, scope, address, frame);
 }

@@ -13,9 +13,11 @@ struct tracked_sample {
 	struct sample raw;
 	const struct recorded_event *event;
 	const char *command; /* interned: equal names are equal pointers */
-	uint32_t leaf;	     /* the frame of the sampled instruction */
-	uint32_t data;	     /* the frame of the data address, or NO_FRAME */
-	u32_vector stack;    /* innermost first; empty if the event has no stacks */
+	const struct process *process;
+	uint32_t thread_life; /* tells apart threads that had the same id */
+	uint32_t leaf;	      /* the frame of the sampled instruction */
+	uint32_t data;	      /* the frame of the data address, or NO_FRAME */
+	u32_vector stack;     /* innermost first; empty if the event has no stacks */
 	bool truncated;
 	const struct callchain *unwound; /* if the stack was copied and has been unwound */
 };
@@ -30,7 +32,11 @@ struct totals {
 	uint64_t lost_samples, lost_records;
 	uint64_t sampled_ns; /* CPU time that the first event's samples stand for; 0 if unknown */
 	uint64_t first_time, last_time;
+	bool has_hardware_trace;
 };
+
+/* Adds what a record tells of loss, throttling and data that is left out. */
+void totals_note_record(struct totals *totals, const struct record *record);
 
 struct tracker {
 	struct image_store images;
@@ -40,6 +46,8 @@ struct tracker {
 	struct totals totals;
 	bool skips_stacks; /* for a consumer that has no use for them */
 	bool has_seen_kernel;
+	struct words deferred_tail; /* set before a sample is fed: what its cookie stands for */
+	u64_vector whole_chain;
 	struct tracked_sample sample;
 };
 
@@ -52,3 +60,7 @@ void tracker_deinit(struct tracker *tracker);
 /* `*sample` is NULL for other records, and lasts until the next call. */
 MUST_CHECK struct error *tracker_feed(struct tracker *tracker, const struct record *record,
 				      const struct tracked_sample **sample);
+/* The frame of an address in the branch stack of the latest sample. */
+MUST_CHECK struct error *tracker_add_branch_end(struct tracker *tracker,
+						const struct tracked_sample *sample,
+						uint64_t address, uint32_t *frame);

@@ -7,38 +7,56 @@ static struct context context_of(const struct sort_keys *keys, const struct trac
 	return (struct context){
 		.command = set & BIT(KEY_COMMAND) ? sample->command : NULL,
 		.pid = set & BIT(KEY_TGID) ? sample->raw.pid : 0,
-		.tid = set & (BIT(KEY_PID) | BIT(KEY_TID)) ? sample->raw.tid : 0,
+		.process_life = set & BIT(KEY_TGID) ? sample->process->life : 0,
+		.tid = set & THREAD_KEYS ? sample->raw.tid : 0,
+		.thread_life = set & THREAD_KEYS ? sample->thread_life : 0,
 		.cpu = set & BIT(KEY_CPU) ? sample->raw.cpu : 0,
-		.data = set & (BIT(KEY_DATA_SYMBOL) | BIT(KEY_DATA_IMAGE)) ? sample->data
-									   : NO_FRAME,
+		.data = set & DATA_KEYS ? sample->data : NO_FRAME,
+		.from = NO_FRAME,
+		.to = NO_FRAME,
 	};
 }
 
-static struct error *add_to_bucket(struct profile *profile, const struct tracked_sample *sample)
+/* Most samples have the context of the one before. False when memory runs out. */
+static bool find_context(struct profile *profile, const struct context *context, uint32_t *id)
+{
+	struct interner *contexts = &profile->contexts;
+	bool found =
+		(interner_count(contexts) && !memcmp(interner_key(contexts, profile->last_context),
+						     context, sizeof(*context))) ||
+		interner_add(contexts, context, sizeof(*context), &profile->last_context);
+
+	*id = profile->last_context;
+	return found;
+}
+
+static struct error *add_to_bucket(struct profile *profile, const struct tracked_sample *sample,
+				   const struct context *context)
 {
 	const struct profile_options *options = &profile->options;
-	struct context context = context_of(&options->keys, sample);
 	struct bucket_key key = { .event = sample->event->index, .leaf = sample->leaf };
 	size_t depth = MIN(sample->stack.count, options->max_stack ?: SIZE_MAX);
 	uint32_t bucket;
 
-	TRY_ALLOC(interner_add(&profile->contexts, &context, sizeof(context), &key.context) &&
+	TRY_ALLOC(find_context(profile, context, &key.context) &&
 		  interner_add(&profile->stacks, sample->stack.items, depth * sizeof(uint32_t),
 			       &key.stack) &&
 		  interner_add(&profile->buckets, &key, sizeof(key), &bucket) &&
 		  vector_extend(&profile->weights, (size_t)bucket + 1));
 	weight_add(&profile->weights.items[bucket], (struct weight){ sample->raw.period, 1 });
-	if (!(options->keys.set & (BIT(KEY_PID) | BIT(KEY_TID) | BIT(KEY_TGID))))
+	if (!(options->keys.set & (THREAD_KEYS | BIT(KEY_TGID))))
 		return NULL;
-	TRY_ALLOC(map_put(&profile->latest_command, sample->raw.tid, (void *)sample->command));
+	TRY_ALLOC(map_put(&profile->latest_command, sample->thread_life, (void *)sample->command));
 	/* A process whose first thread is never sampled goes by another thread's name. */
-	if (!map_get(&profile->latest_command, sample->raw.pid))
-		TRY_ALLOC(map_put(&profile->latest_command, sample->raw.pid,
+	if (sample->raw.tid == sample->raw.pid ||
+	    !map_get(&profile->latest_command, sample->process->life))
+		TRY_ALLOC(map_put(&profile->latest_command, sample->process->life,
 				  (void *)sample->command));
 	return NULL;
 }
 
-static struct error *add_sample(struct profile *profile, const struct tracked_sample *sample)
+static struct error *add_sample(struct profile *profile, const struct tracked_sample *sample,
+				const struct context *context)
 {
 	struct weight weight = { sample->raw.period, 1 };
 	bool allowed;
@@ -52,7 +70,32 @@ static struct error *add_sample(struct profile *profile, const struct tracked_sa
 	if (!allowed)
 		return NULL;
 	weight_add(&event->shown, weight);
-	return add_to_bucket(profile, sample);
+	return add_to_bucket(profile, sample, context);
+}
+
+static struct error *add_branches(struct profile *profile, const struct tracked_sample *sample,
+				  struct context context)
+{
+	struct tracker *tracker = &profile->replay->tracker;
+	uint64_t set = profile->options.keys.set;
+	struct tracked_sample target = *sample;
+
+	target.raw.period = 1;
+	target.stack.count = 0;
+	target.truncated = false;
+	for (size_t i = 0; i < sample_branch_count(&sample->raw); i++) {
+		struct taken_branch branch = sample_branch(&sample->raw, i);
+
+		TRY(tracker_add_branch_end(tracker, sample, branch.to, &target.leaf));
+		if (set & (BIT(KEY_FROM_SYMBOL) | BIT(KEY_FROM_IMAGE)))
+			TRY(tracker_add_branch_end(tracker, sample, branch.from, &context.from));
+		if (set & (BIT(KEY_TO_SYMBOL) | BIT(KEY_TO_IMAGE)))
+			context.to = target.leaf;
+		context.prediction = set & BIT(KEY_MISPREDICT) ? branch.prediction : 0;
+		context.cycles = set & BIT(KEY_CYCLES) ? branch.cycles : 0;
+		TRY(add_sample(profile, &target, &context));
+	}
+	return NULL;
 }
 
 static struct error *count_unnamed(struct profile *profile)
@@ -80,7 +123,12 @@ struct error *profile_init(struct profile *profile, struct replay *replay,
 		TRY(replay_next(replay, &sample));
 		if (!sample)
 			break;
-		TRY(add_sample(profile, sample));
+		struct context context = context_of(&options->keys, sample);
+
+		if (profile_counts_branches(profile, sample->event))
+			TRY(add_branches(profile, sample, context));
+		else
+			TRY(add_sample(profile, sample, &context));
 	}
 	TRY_ALLOC(vector_extend(&profile->events, replay->recording.events.list.count));
 	return count_unnamed(profile);

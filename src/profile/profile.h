@@ -22,7 +22,9 @@ static inline void weight_add(struct weight *sum, struct weight more)
 struct context {
 	const char *command;
 	uint32_t pid, tid, cpu;
-	uint32_t data; /* a frame, or NO_FRAME */
+	uint32_t process_life, thread_life;
+	uint32_t data, from, to; /* frames, or NO_FRAME */
+	uint32_t prediction, cycles;
 };
 
 /* Samples that agree in all of this are one bucket. */
@@ -42,6 +44,8 @@ struct profile_options {
 	const struct filter *filter;
 	struct sort_keys keys;
 	size_t max_stack; /* frames kept, from the innermost; 0 for all */
+	/* Each entry of a branch stack counts as a sample at its target, with a period of 1. */
+	bool by_branch;
 };
 
 struct profile {
@@ -50,7 +54,8 @@ struct profile {
 	struct interner contexts, stacks, buckets;
 	VECTOR(struct weight) weights;	     /* by bucket */
 	VECTOR(struct event_summary) events; /* by index */
-	struct map latest_command;	     /* by tid */
+	struct map latest_command;	     /* by the life of a thread or process */
+	uint32_t last_context;
 };
 
 /* Reads the replay to its end, and borrows it. Call profile_deinit also after a failure. */
@@ -58,6 +63,12 @@ MUST_CHECK struct error *profile_init(struct profile *profile, struct replay *re
 				      const struct profile_options *options);
 void profile_deinit(struct profile *profile);
 bool profile_is_empty(const struct profile *profile);
+
+static inline bool profile_counts_branches(const struct profile *profile,
+					   const struct recorded_event *event)
+{
+	return profile->options.by_branch && event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
+}
 
 struct stack {
 	const uint32_t *frames; /* innermost first */

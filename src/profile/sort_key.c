@@ -16,6 +16,12 @@ static const struct {
 	[KEY_SOURCE_FILE] = { "srcfile", NULL, "Source File" },
 	[KEY_DATA_SYMBOL] = { "symbol_daddr", NULL, "Data Symbol" },
 	[KEY_DATA_IMAGE] = { "dso_daddr", NULL, "Data Object" },
+	[KEY_FROM_SYMBOL] = { "symbol_from", NULL, "Source Symbol" },
+	[KEY_TO_SYMBOL] = { "symbol_to", NULL, "Target Symbol" },
+	[KEY_FROM_IMAGE] = { "dso_from", NULL, "Source Shared Object" },
+	[KEY_TO_IMAGE] = { "dso_to", NULL, "Target Shared Object" },
+	[KEY_MISPREDICT] = { "mispredict", NULL, "Mispredicted" },
+	[KEY_CYCLES] = { "cycles", NULL, "Cycles" },
 };
 
 const char *sort_key_name(enum sort_key key)
@@ -28,6 +34,13 @@ const char *sort_key_heading(enum sort_key key)
 	return descriptions[key].heading;
 }
 
+void sort_keys_add(struct sort_keys *keys, enum sort_key key)
+{
+	if (!sort_keys_have(keys, key))
+		keys->keys[keys->count++] = key;
+	keys->set |= BIT(key);
+}
+
 static struct error *add_key(struct sort_keys *keys, const char *name)
 {
 	AUTO_BUFFER struct buffer known = { 0 };
@@ -37,9 +50,7 @@ static struct error *add_key(struct sort_keys *keys, const char *name)
 		if (strcmp(name, descriptions[key].name) &&
 		    strcmp(name, descriptions[key].alias ?: ""))
 			continue;
-		if (!sort_keys_have(keys, key))
-			keys->keys[keys->count++] = key;
-		keys->set |= BIT(key);
+		sort_keys_add(keys, key);
 		return NULL;
 	}
 	return error_new("there is no sort key '%s'; the keys are %s", name, buffer_string(&known));

@@ -15,8 +15,18 @@ enum sort_key {
 	KEY_SOURCE_FILE,
 	KEY_DATA_SYMBOL,
 	KEY_DATA_IMAGE,
+	KEY_FROM_SYMBOL,
+	KEY_TO_SYMBOL,
+	KEY_FROM_IMAGE,
+	KEY_TO_IMAGE,
+	KEY_MISPREDICT,
+	KEY_CYCLES,
 	KEY_COUNT,
 };
+
+#define THREAD_KEYS (BIT(KEY_PID) | BIT(KEY_TID))
+#define DATA_KEYS (BIT(KEY_DATA_SYMBOL) | BIT(KEY_DATA_IMAGE))
+#define BRANCH_KEYS (BIT(KEY_COUNT) - BIT(KEY_FROM_SYMBOL))
 
 struct sort_keys {
 	enum sort_key keys[KEY_COUNT];
@@ -26,6 +36,8 @@ struct sort_keys {
 
 /* From a list such as "comm,dso,sym". */
 MUST_CHECK struct error *sort_keys_parse(const char *text, struct sort_keys *keys);
+/* Unless it is there already. */
+void sort_keys_add(struct sort_keys *keys, enum sort_key key);
 const char *sort_key_name(enum sort_key key);
 const char *sort_key_heading(enum sort_key key);
 

@@ -8,26 +8,41 @@ struct visit {
 	VECTOR(struct level) levels;
 };
 
-static struct error *intern_context(struct table *table, uint32_t profile_context, uint32_t *id)
+static struct error *find_place(struct table *table, uint32_t frame, enum sort_key symbol_key,
+				enum sort_key image_key, struct place *place)
 {
 	struct profile *profile = table->profile;
-	const struct context *context = interner_key(&profile->contexts, profile_context);
-	struct row_context row = { .command = context->command,
+	struct resolved_frame resolved;
+
+	if (frame == NO_FRAME)
+		return NULL;
+	TRY(symbolizer_resolve(&profile->replay->symbolizer, frame, DETAIL_FUNCTION, &resolved));
+	const struct function *function = resolved_function(&resolved);
+
+	if (sort_keys_have(&profile->options.keys, symbol_key))
+		place->symbol = function;
+	if (sort_keys_have(&profile->options.keys, image_key))
+		TRY_ALLOC(place->image = interner_string(&table->sites.texts,
+							 function_image_name(function)));
+	return NULL;
+}
+
+static struct error *intern_context(struct table *table, uint32_t profile_context, uint32_t *id)
+{
+	const struct machine *machine = &table->profile->replay->tracker.machine;
+	const struct context *context = interner_key(&table->profile->contexts, profile_context);
+	struct row_context row = { .command = machine_name_in_hindsight(machine, context->command),
 				   .pid = context->pid,
 				   .tid = context->tid,
-				   .cpu = context->cpu };
-	struct resolved_frame data;
+				   .cpu = context->cpu,
+				   .process_life = context->process_life,
+				   .thread_life = context->thread_life,
+				   .prediction = context->prediction,
+				   .cycles = context->cycles };
 
-	if (context->data != NO_FRAME) {
-		TRY(symbolizer_resolve(&profile->replay->symbolizer, context->data, DETAIL_FUNCTION,
-				       &data));
-		if (sort_keys_have(&profile->options.keys, KEY_DATA_SYMBOL))
-			row.data_symbol = resolved_function(&data);
-		if (sort_keys_have(&profile->options.keys, KEY_DATA_IMAGE))
-			TRY_ALLOC(row.data_image = interner_string(
-					  &table->sites.texts,
-					  function_image_name(resolved_function(&data))));
-	}
+	TRY(find_place(table, context->data, KEY_DATA_SYMBOL, KEY_DATA_IMAGE, &row.data));
+	TRY(find_place(table, context->from, KEY_FROM_SYMBOL, KEY_FROM_IMAGE, &row.from));
+	TRY(find_place(table, context->to, KEY_TO_SYMBOL, KEY_TO_IMAGE, &row.to));
 	TRY_ALLOC(interner_add(&table->contexts, &row, sizeof(row), id));
 	return NULL;
 }
@@ -125,6 +140,11 @@ static int compare_functions(const struct function *a, const struct function *b)
 	return compare_texts(a->name, b->name) ?: COMPARE(a->id, b->id);
 }
 
+static int compare_places(struct place a, struct place b)
+{
+	return compare_functions(a.symbol, b.symbol) ?: compare_texts(a.image, b.image);
+}
+
 /* So that equal shares come in the same order every time. */
 static int compare_keys(const struct row *a, const struct row *b)
 {
@@ -137,8 +157,13 @@ static int compare_keys(const struct row *a, const struct row *b)
 		compare_functions(a->site->function, b->site->function),
 		compare_texts(a->site->source_line, b->site->source_line),
 		compare_texts(a->site->source_file, b->site->source_file),
-		compare_functions(a->context->data_symbol, b->context->data_symbol),
-		compare_texts(a->context->data_image, b->context->data_image),
+		compare_places(a->context->data, b->context->data),
+		compare_places(a->context->from, b->context->from),
+		compare_places(a->context->to, b->context->to),
+		COMPARE(a->context->prediction, b->context->prediction),
+		COMPARE(a->context->cycles, b->context->cycles),
+		COMPARE(a->context->process_life, b->context->process_life),
+		COMPARE(a->context->thread_life, b->context->thread_life),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(orders); i++)
@@ -188,7 +213,8 @@ struct error *table_init(struct table *table, struct profile *profile,
 		.options = *options,
 		.sites = { .replay = profile->replay, .keys = profile->options.keys },
 	};
-	if (recording_stack_mode(&profile->replay->recording, event) == STACKS_NONE) {
+	if (recording_stack_mode(&profile->replay->recording, event) == STACKS_NONE ||
+	    profile_counts_branches(profile, event)) {
 		table->options.with_totals = false;
 		table->options.tree_order = TREE_NONE;
 	}

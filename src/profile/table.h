@@ -18,12 +18,19 @@ struct table_options {
 	double percent_limit;
 };
 
-/* What a row has beside its site, with data addresses resolved. */
+/* A data address or an end of a branch. What is unknown or no sort key needs is NULL. */
+struct place {
+	const struct function *symbol;
+	const char *image;
+};
+
+/* What a row has beside its site, with addresses resolved. */
 struct row_context {
 	const char *command;
-	const struct function *data_symbol;
-	const char *data_image;
+	struct place data, from, to;
 	uint32_t pid, tid, cpu;
+	uint32_t process_life, thread_life;
+	uint32_t prediction, cycles;
 	uint32_t unused;
 };
 

@@ -19,6 +19,19 @@ static void add_function(struct json *json, const struct function *function)
 	json_boolean(json, "inlined", function->inlined);
 }
 
+static const char *symbol_of(struct place place)
+{
+	return place.symbol ? place.symbol->name : NULL;
+}
+
+static void add_prediction(struct json *json, const char *key, enum prediction prediction)
+{
+	if (prediction == PREDICTION_UNKNOWN)
+		json_null(json, key);
+	else
+		json_boolean(json, key, prediction == PREDICTION_WRONG);
+}
+
 static void add_key(struct json *json, const struct row *row, enum sort_key key)
 {
 	const struct row_context *context = row->context;
@@ -35,9 +48,14 @@ static void add_key(struct json *json, const struct row *row, enum sort_key key)
 	case KEY_FUNCTION:    add_function(json, row->site->function); break;
 	case KEY_SOURCE_LINE: json_string(json, name, row->site->source_line); break;
 	case KEY_SOURCE_FILE: json_string(json, name, row->site->source_file); break;
-	case KEY_DATA_IMAGE:  json_string(json, name, context->data_image); break;
-	default:
-		json_string(json, name, context->data_symbol ? context->data_symbol->name : NULL);
+	case KEY_DATA_IMAGE:  json_string(json, name, context->data.image); break;
+	case KEY_FROM_IMAGE:  json_string(json, name, context->from.image); break;
+	case KEY_TO_IMAGE:    json_string(json, name, context->to.image); break;
+	case KEY_DATA_SYMBOL: json_string(json, name, symbol_of(context->data)); break;
+	case KEY_FROM_SYMBOL: json_string(json, name, symbol_of(context->from)); break;
+	case KEY_TO_SYMBOL:   json_string(json, name, symbol_of(context->to)); break;
+	case KEY_MISPREDICT:  add_prediction(json, name, context->prediction); break;
+	default:              add_id(json, name, context->cycles ?: NO_ID);
 	}
 	/* clang-format on */
 }
@@ -107,6 +125,7 @@ static struct error *add_event(struct output *output, struct json *json, struct 
 	json_string(json, "name", event->name);
 	json_string(json, "stacks",
 		    stack_mode_name(recording_stack_mode(&profile->replay->recording, event)));
+	json_boolean(json, "branches", profile_counts_branches(profile, event));
 	json_unsigned(json, "samples", table.summary->all.samples);
 	json_unsigned(json, "period", table.summary->all.period);
 	json_unsigned(json, "shown", table.summary->shown.samples);

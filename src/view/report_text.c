@@ -17,10 +17,14 @@ struct layout {
 	size_t column_count;
 };
 
-static void add_thread(struct buffer *text, const struct table *table, uint32_t id)
+static void add_thread(struct buffer *text, const struct table *table, uint32_t id, uint32_t life)
 {
+	const struct profile *profile = table->profile;
+	const char *name = map_get(&profile->latest_command, life) ?: "";
+
 	buffer_printf(text, "%7d:", (int)id);
-	name_add_fitted(text, map_get(&table->profile->latest_command, id) ?: "", 0);
+	name_add_fitted(text, machine_name_in_hindsight(&profile->replay->tracker.machine, name),
+			0);
 }
 
 static void add_symbol(struct buffer *text, const struct function *function, size_t width)
@@ -36,23 +40,38 @@ static void add_symbol(struct buffer *text, const struct function *function, siz
 static void add_cell(struct buffer *text, const struct table *table, const struct row *row,
 		     struct column column)
 {
+	static const char *const mispredicted[] = {
+		[PREDICTION_UNKNOWN] = "N/A", [PREDICTION_RIGHT] = "N", [PREDICTION_WRONG] = "Y"
+	};
 	const struct row_context *context = row->context;
 	const char *plain[KEY_COUNT] = {
 		[KEY_COMMAND] = context->command,
 		[KEY_IMAGE] = row->site->image,
 		[KEY_SOURCE_LINE] = row->site->source_line,
 		[KEY_SOURCE_FILE] = row->site->source_file,
-		[KEY_DATA_IMAGE] = context->data_image,
+		[KEY_DATA_IMAGE] = context->data.image,
+		[KEY_FROM_IMAGE] = context->from.image,
+		[KEY_TO_IMAGE] = context->to.image,
+		[KEY_MISPREDICT] = mispredicted[context->prediction],
+		[KEY_CYCLES] = "-",
 	};
 
-	if (column.key == KEY_PID || column.key == KEY_TID || column.key == KEY_TGID)
-		add_thread(text, table, column.key == KEY_TGID ? context->pid : context->tid);
+	if (column.key == KEY_PID || column.key == KEY_TID)
+		add_thread(text, table, context->tid, context->thread_life);
+	else if (column.key == KEY_TGID)
+		add_thread(text, table, context->pid, context->process_life);
 	else if (column.key == KEY_CPU)
 		buffer_printf(text, "%.3d", (int)context->cpu);
+	else if (column.key == KEY_CYCLES && context->cycles)
+		text_add_decimal(text, context->cycles, 0, ' ');
 	else if (column.key == KEY_FUNCTION)
 		add_symbol(text, row->site->function, column.width);
 	else if (column.key == KEY_DATA_SYMBOL)
-		add_symbol(text, context->data_symbol, column.width);
+		add_symbol(text, context->data.symbol, column.width);
+	else if (column.key == KEY_FROM_SYMBOL)
+		add_symbol(text, context->from.symbol, column.width);
+	else if (column.key == KEY_TO_SYMBOL)
+		add_symbol(text, context->to.symbol, column.width);
 	else
 		name_add_fitted(text, plain[column.key] ?: "[unknown]", column.width);
 }

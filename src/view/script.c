@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "view/script_branches.h"
 #include "view/trace_text.h"
 
 enum { COMM_WIDTH = 16, ADDRESS_WIDTH = 16 };
@@ -138,7 +139,7 @@ static void add_location(const struct printer *printer, const struct frame *fram
 	}
 	if (shows(printer, FIELD_DSO) && !function->inlined) {
 		buffer_add_string(text, " (");
-		text_add_escaped(text, frame->image ? frame->image->path : "[unknown]");
+		text_add_escaped(text, script_image_name(frame));
 		buffer_add_char(text, ')');
 	}
 	if (shows(printer, FIELD_SRCLINE) && frame->kind != FRAME_DATA &&
@@ -242,6 +243,8 @@ static struct error *add_sample(struct printer *printer, const struct tracked_sa
 		buffer_add_char(printer->text, ' ');
 		TRY(add_address(printer, sample->raw.ip, sample->leaf));
 	}
+	if (shows(printer, FIELD_BRSTACK) || shows(printer, FIELD_BRSTACKSYM))
+		TRY(script_add_branches(printer->text, printer->replay, sample, printer->fields));
 	buffer_add_char(printer->text, '\n');
 	return NULL;
 }

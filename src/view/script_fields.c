@@ -23,6 +23,8 @@ static const struct {
 	[FIELD_SYMOFF] = { "symoff", true, 0, NULL },
 	[FIELD_DSO] = { "dso", true, 0, NULL },
 	[FIELD_SRCLINE] = { "srcline", false, 0, NULL },
+	[FIELD_BRSTACK] = { "brstack", false, PERF_SAMPLE_BRANCH_STACK, "perf record -b" },
+	[FIELD_BRSTACKSYM] = { "brstacksym", false, PERF_SAMPLE_BRANCH_STACK, "perf record -b" },
 };
 
 static const char *const class_prefixes[CLASS_COUNT] = { "hw:", "sw:", "trace:", "raw:", "break:" };

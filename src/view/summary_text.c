@@ -21,14 +21,19 @@ static void add_samples(struct buffer *text, const struct table *table)
 	};
 	const struct perf_event_attr *attr = &table->event->attr;
 	const struct event_summary *summary = table->summary;
+	bool by_branch = profile_counts_branches(table->profile, table->event);
 
-	buffer_printf(text, "# Samples:  %s of ", text_grouped(summary->all.samples).text);
+	buffer_printf(text, by_branch ? "# Branches: %s in samples of " : "# Samples:  %s of ",
+		      text_grouped(summary->all.samples).text);
 	name_add_fitted(text, table->event->name, 0);
-	buffer_printf(text, attr->freq ? " at %s Hz" : " with period %s",
-		      text_grouped(attr->sample_period).text);
-	buffer_printf(
-		text, ", %s\n",
-		stacks[recording_stack_mode(&table->profile->replay->recording, table->event)]);
+	/* A member of a group that is read has no period of its own. */
+	if (attr->sample_period)
+		buffer_printf(text, attr->freq ? " at %s Hz" : " with period %s",
+			      text_grouped(attr->sample_period).text);
+	buffer_printf(text, ", %s\n",
+		      by_branch ? "which --no-branch-stack shows"
+				: stacks[recording_stack_mode(&table->profile->replay->recording,
+							      table->event)]);
 	if (summary->shown.samples == summary->all.samples)
 		return;
 	buffer_add_string(text, "# Filter:   ");

@@ -58,7 +58,9 @@ void encode_sample(struct buffer *records, const struct perf_event_attr *attr,
 	add_if(records, type & PERF_SAMPLE_STREAM_ID, ~values->id);
 	add_if(records, type & PERF_SAMPLE_CPU, values->cpu);
 	add_if(records, type & PERF_SAMPLE_PERIOD, values->period);
-	if (type & PERF_SAMPLE_READ)
+	if (values->counts.count)
+		buffer_add(records, values->counts.data, 8 * values->counts.count);
+	else if (type & PERF_SAMPLE_READ)
 		add_counts(records, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		buffer_add_u64(records, values->callchain.count);

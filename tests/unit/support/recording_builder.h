@@ -11,8 +11,9 @@ struct sample_values {
 	bool in_kernel;
 	uint64_t id, ip, time, address, period, weight, data_source;
 	struct words callchain, registers, branches;
-	struct bytes raw;   /* its size is 4 more than a multiple of 8 */
-	struct bytes stack; /* padded to the attr's size */
+	struct words counts; /* in the read format; without them, filler of the right size */
+	struct bytes raw;    /* its size is 4 more than a multiple of 8 */
+	struct bytes stack;  /* padded to the attr's size */
 };
 
 #define WORDS(...)                                                     \
