@@ -5,9 +5,6 @@
 #include "host/running_kernel.h"
 #include "host/tasks.h"
 
-/* Finding the true end would mean reading all of kallsyms. No kernel is larger. */
-enum { KERNEL_SIZE_BOUND = 256 * MIB };
-
 void existing_workload_record(const struct perf_event_attr *attr, pid_t pid, const char *program,
 			      struct buffer *records)
 {

@@ -7,6 +7,8 @@
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
 #define KERNEL_PATH "[kernel.kallsyms]"
+/* Finding the true end would mean reading all of kallsyms. No kernel is larger. */
+enum { KERNEL_SIZE_BOUND = 256 * MIB };
 
 /*
  * The last entry of a callchain that could not be finished. No code is ever mapped this low, so

@@ -48,6 +48,7 @@ struct image {
 	/* For the kernel's images: this symbol, or else the image's start, was at this address. */
 	const char *anchor_name;
 	uint64_t anchor_address;
+	uint64_t mapped_size; /* of the kernel proper, as its recorder saw it */
 	/* Run-time address minus the address in `file` or in the running kernel. */
 	uint64_t slide;
 

@@ -197,6 +197,7 @@ static struct error *map_kernel(struct image_store *store, const struct mmap_rec
 
 	TRY_ALLOC(kernel->anchor_name = arena_strdup(&store->arena, bracket ? bracket + 1 : ""));
 	kernel->anchor_address = mmap->offset;
+	kernel->mapped_size = mmap->size;
 	if (mmap->build_id.size)
 		kernel->build_id = mmap->build_id;
 	return NULL;

@@ -17,6 +17,15 @@ struct error *frame_table_add_truncated(struct frame_table *table, uint32_t *id)
 		      id);
 }
 
+/* A pipe may not say that its machine has 32 bits, but it says where the kernel starts. */
+static bool can_be_kernels(const struct image_store *images, uint64_t address)
+{
+	uint64_t start = images->kernel->anchor_address;
+
+	return address >> 63 || (start && address >= start) ||
+	       recording_arch(images->recording) == ARCH_OTHER;
+}
+
 static struct frame locate(struct frame_scope scope, uint64_t address, enum frame_kind kind)
 {
 	bool in_kernel = scope.cpu_mode == PERF_RECORD_MISC_KERNEL;
@@ -28,8 +37,7 @@ static struct frame locate(struct frame_scope scope, uint64_t address, enum fram
 	if (mapping) {
 		frame.image = mapping->image;
 		frame.offset = mapping_offset_of(mapping, address);
-	} else if (in_kernel && (address >> 63 ||
-				 recording_arch(scope.machine->images->recording) == ARCH_OTHER)) {
+	} else if (in_kernel && can_be_kernels(scope.machine->images, address)) {
 		frame.image = scope.machine->images->kernel;
 	}
 	return frame;

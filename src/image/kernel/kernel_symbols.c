@@ -27,6 +27,29 @@ struct build_id kernel_current_build_id(const struct image *image)
 	return running_kernel_build_id(host, NULL);
 }
 
+static bool is_now_at(const struct image_store *store, const char *name, uint64_t expected)
+{
+	uint64_t address;
+
+	return kallsyms_scan_for(host_path(store->host, "/proc/kallsyms").text, name, &address) &&
+	       address == expected;
+}
+
+/* An unfinished file or an old pipe says only where the kernel was, which differs between boots. */
+static bool lies_where_recorded(const struct image_store *store)
+{
+	const uint64_t x86_64_default = UINT64_C(0xffffffff81000000);
+	const struct image *kernel = store->kernel;
+	uint64_t start = kernel->anchor_address, end = start + kernel->mapped_size;
+
+	if (!start || !is_now_at(store, kernel->anchor_name, start))
+		return false;
+	/* Every kernel that was not moved at boot starts there, but perf also says where it ends.
+	 */
+	return start != x86_64_default || kernel->mapped_size == KERNEL_SIZE_BOUND ||
+	       is_now_at(store, "_etext", end) || is_now_at(store, "_edata", end);
+}
+
 bool kernel_is_running_here(const struct image_store *store)
 {
 	const struct recording *recording = store->recording;
@@ -40,14 +63,7 @@ bool kernel_is_running_here(const struct image_store *store)
 		return build_id_matches(&store->kernel->build_id, &current);
 	if (recording->os_release)
 		return !uname(&names) && !strcmp(names.release, recording->os_release);
-
-	/* An unfinished file says only where the kernel was, which differs between boots. */
-	uint64_t address;
-
-	return store->kernel->anchor_address &&
-	       kallsyms_scan_for(host_path(store->host, "/proc/kallsyms").text,
-				 store->kernel->anchor_name, &address) &&
-	       address == store->kernel->anchor_address;
+	return lies_where_recorded(store);
 }
 
 static struct error *load_vmlinux(struct image *kernel, const char *path)
