@@ -24,17 +24,34 @@ static struct error *parse_readable(void *field, const char *value, struct arena
 	return parse_text(field, value, arena);
 }
 
+#define INPUT_OPTION                                                                               \
+	{                                                                                          \
+		'i', "input", "FILE",                                                              \
+			"the recording, or - for standard input (default: perf.data)", parse_text, \
+			FIELD(replay.path)                                                         \
+	}
+#define STRICT_OPTION                                                                           \
+	{                                                                                       \
+		0, "strict", NULL, "fail if the recording is cut short, unfinished or damaged", \
+			parse_true, FIELD(replay.strict)                                        \
+	}
+
+const struct option recording_options[] = {
+	INPUT_OPTION,
+	STRICT_OPTION,
+	{ 'f', "force", NULL, NULL, parse_already_so, 0 },
+	{ 0 },
+};
+
 const struct option input_options[] = {
-	{ 'i', "input", "FILE", "the recording, or - for standard input (default: perf.data)",
-	  parse_text, FIELD(replay.path) },
+	INPUT_OPTION,
 	{ 0, "symfs", "FOLDER", "look for binaries and debug files under this folder", parse_folder,
 	  FIELD(replay.symbols.search.symfs) },
 	{ 'k', "vmlinux", "FILE", "take kernel names and lines from this file", parse_readable,
 	  FIELD(replay.symbols.vmlinux) },
 	{ 0, "kallsyms", "FILE", "take kernel names from this copy of /proc/kallsyms",
 	  parse_readable, FIELD(replay.symbols.kallsyms) },
-	{ 0, "strict", NULL, "fail if the recording is cut short, unfinished or damaged",
-	  parse_true, FIELD(replay.strict) },
+	STRICT_OPTION,
 	{ 'f', "force", NULL, NULL, parse_already_so, 0 },
 	{ 0 },
 };

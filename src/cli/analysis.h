@@ -11,6 +11,8 @@ struct analysis_settings {
 };
 
 extern const struct option input_options[], filter_options[];
+/* In place of input_options, for commands that look up no names. */
+extern const struct option recording_options[];
 
 /* The folder of perf's build-id cache, or NULL. */
 const char *default_build_id_cache(struct arena *arena);

@@ -15,6 +15,9 @@ struct field {
 	"STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP "   \
 	"DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT"
 #define READ_BITS "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST"
+#define BRANCH_BITS                                                                  \
+	"USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND " \
+	"CALL_STACK IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS"
 
 #define NUMBER(member)                                           \
 	{                                                        \
@@ -40,22 +43,30 @@ static void add_bits(struct buffer *text, uint64_t value, const char *names)
 		buffer_printf(text, "%#" PRIx64, value);
 }
 
-static void add_fields(struct buffer *text, const struct field *fields, size_t count)
+/* On one line, `*separator` goes before the next field. It is NULL for a line each. */
+static void add_fields(struct buffer *text, const struct field *fields, size_t count,
+		       const char **separator)
 {
 	for (const struct field *field = fields; field < fields + count; field++) {
 		if (!field->value)
 			continue;
-		buffer_printf(text, "  %-32s ", field->name);
+		if (*separator)
+			buffer_printf(text, "%s %s: ", *separator, field->name);
+		else
+			buffer_printf(text, "  %-32s ", field->name);
 		if (field->bits)
 			add_bits(text, field->value, field->bits);
 		else
 			buffer_printf(text, field->hex ? "%#" PRIx64 : "%" PRIu64, field->value);
-		buffer_add_char(text, '\n');
+		if (*separator)
+			*separator = ",";
+		else
+			buffer_add_char(text, '\n');
 	}
 }
 
-void event_describe(const struct event *event, const struct perf_event_attr *attr,
-		    struct buffer *text)
+static void describe(const struct perf_event_attr *attr, uint64_t config3, const char *separator,
+		     struct buffer *text)
 {
 	const struct field fields[] = {
 		NUMBER(type),
@@ -107,7 +118,9 @@ void event_describe(const struct event *event, const struct perf_event_attr *att
 		NUMBER(bp_type),
 		{ .name = "{ bp_addr, config1 }", .value = attr->config1, .hex = true },
 		{ .name = "{ bp_len, config2 }", .value = attr->config2, .hex = true },
-		HEX(branch_sample_type),
+		{ .name = "branch_sample_type",
+		  .value = attr->branch_sample_type,
+		  .bits = BRANCH_BITS },
 		HEX(sample_regs_user),
 		NUMBER(sample_stack_user),
 		NUMBER(clockid),
@@ -116,9 +129,20 @@ void event_describe(const struct event *event, const struct perf_event_attr *att
 		NUMBER(sample_max_stack),
 		NUMBER(aux_sample_size),
 		NUMBER(sig_data),
-		{ .name = "config3", .value = event->config3, .hex = true },
+		{ .name = "config3", .value = config3, .hex = true },
 	};
 
-	add_fields(text, fields, ARRAY_SIZE(fields));
-	add_fields(text, later_fields, ARRAY_SIZE(later_fields));
+	add_fields(text, fields, ARRAY_SIZE(fields), &separator);
+	add_fields(text, later_fields, ARRAY_SIZE(later_fields), &separator);
+}
+
+void event_describe(const struct event *event, const struct perf_event_attr *attr,
+		    struct buffer *text)
+{
+	describe(attr, event->config3, NULL, text);
+}
+
+void attr_describe_in_line(const struct perf_event_attr *attr, struct buffer *text)
+{
+	describe(attr, 0, "", text);
 }

@@ -58,6 +58,8 @@ MUST_CHECK struct error *event_list_set_filter(struct event_list *list, const ch
 /* Appends every field that is set, one on each line, in the layout of perf's -vv. */
 void event_describe(const struct event *event, const struct perf_event_attr *attr,
 		    struct buffer *text);
+/* The same on one line, each field after a space, as perf evlist -v has it. */
+void attr_describe_in_line(const struct perf_event_attr *attr, struct buffer *text);
 
 static inline bool event_opens_on(const struct event *event, uint32_t cpu)
 {

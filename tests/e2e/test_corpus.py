@@ -1,10 +1,11 @@
 """Every public recording opens, whatever wrote it."""
 
+import os
 import re
 
 import pytest
 
-from harness import corpus, parse
+from harness import corpus, needs, parse
 
 
 @corpus.each()
@@ -28,3 +29,27 @@ def test_pipes_read_the_same_from_standard_input(here, entry):
 ])
 def test_events_have_their_names(here, name, event):
     assert f"\n{event} stats:" in here.sonde("report", "--stats", "-i", corpus.path(name)).stdout
+
+
+def stock(here, *arguments):
+    """perf mounts tracefs when a file has tracepoints, so root runs it in a private namespace."""
+    needs.tools("perf", "unshare")
+    return here.run(*(("unshare", "-m") if os.geteuid() == 0 else ()), "perf", *arguments, "-f")
+
+
+@corpus.each()
+def test_perf_opens_the_repaired_copy(here, entry):
+    here.sonde("repair", "-i", entry.path, "-o", "copy")
+    for result in (here.sonde("report", "--stats", "--strict", "-i", "copy"),
+                   stock(here, "report", "--stats", "--itrace=e", "-i", "copy")):
+        assert parse.stats(result.stdout).get("SAMPLE", 0) == entry.samples
+
+
+@corpus.each(lambda entry: entry.perf_works and not entry.is_pipe and entry.writer != "simpleperf")
+def test_listings_are_perfs(here, entry):
+    for flag in "-v", "-F", "-g":
+        assert (here.sonde("evlist", flag, "-i", entry.path).stdout ==
+                stock(here, "evlist", flag, "-i", entry.path).stdout)
+    ours = here.sonde("buildid-list", "-i", entry.path).stdout
+    theirs = stock(here, "buildid-list", "-i", entry.path).stdout
+    assert set(re.findall(r"^\w+ .*", theirs, re.MULTILINE)) == set(ours.splitlines())

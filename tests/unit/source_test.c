@@ -89,10 +89,44 @@ TEST(records_come_in_stable_time_order_before_the_end)
 	}
 }
 
+static void check_times(const uint64_t *given, const uint64_t *expected, bool keeps_order,
+			uint64_t late)
+{
+	struct chunk_pool pool;
+
+	chunk_pool_init(&pool);
+	struct script script = { .chunk = chunk_create(&pool), .seed = 1 };
+	struct source source = { .producer = { &script, pull }, .keeps_order = keeps_order };
+
+	for (; *given != UINT64_MAX; given++)
+		add(&script, *given ? PERF_RECORD_SAMPLE : RECORD_FINISHED_ROUND, *given);
+	for (enum pull outcome = PULL_WAIT; outcome != PULL_END;) {
+		const struct record *record;
+
+		assert_ok(source_next(&source, &record, &outcome));
+		if (outcome == PULL_RECORD && record->time)
+			assert_int_equal(record->time, *expected++);
+	}
+	assert_int_equal(source.late, late);
+	source_deinit(&source);
+	chunk_release(script.chunk);
+	chunk_pool_deinit(&pool);
+	vector_deinit(&script.records);
+}
+
+TEST(late_records_are_counted_unless_the_order_is_kept)
+{
+	const uint64_t given[] = { 5, 4, 0, 7, 0, 2, 6, UINT64_MAX };
+
+	check_times(given, (uint64_t[]){ 4, 5, 2, 6, 7 }, false, 1);
+	check_times(given, (uint64_t[]){ 5, 4, 7, 2, 6 }, true, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_come_in_stable_time_order_before_the_end),
+		cmocka_unit_test(late_records_are_counted_unless_the_order_is_kept),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,59 @@
+#include "base/text.h"
+#include "cli/analysis.h"
+#include "pipeline/build_id_list.h"
+
+struct settings {
+	struct analysis_settings analysis;
+	bool kernel, hit;
+};
+
+#define FIELD(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{ 'k', "kernel", NULL, "show only the id of the recorded kernel", parse_true,
+	  FIELD(kernel) },
+	{ 'H', "with-hits", NULL, "show only files in which a sample fell", parse_true,
+	  FIELD(hit) },
+	{ 0 },
+};
+
+static struct error *show(void *opaque, struct replay *replay, struct output *output)
+{
+	const struct settings *settings = opaque;
+	CLEANUP(build_id_list_deinit) struct build_id_list list = { 0 };
+
+	TRY((settings->hit ? build_id_list_read_hit : build_id_list_read)(&list, replay));
+	vector_for_each (file, &list.files) {
+		struct build_id_text id = build_id_format(&file->id);
+
+		if (!settings->kernel) {
+			buffer_printf(&output->text, "%-40s ", id.text);
+			text_add_escaped(&output->text, file->path);
+			buffer_add_char(&output->text, '\n');
+		} else if (!strcmp(file->path, KERNEL_PATH)) {
+			buffer_printf(&output->text, "%s\n", id.text);
+		}
+	}
+	if (!output->text.size)
+		return error_new("%s has no build id%s", replay->path,
+				 settings->kernel ? " for the kernel"
+				 : settings->hit  ? " for a file with samples"
+						  : "s");
+	return NULL;
+}
+
+static int run(struct invocation *invocation)
+{
+	struct settings settings = { 0 };
+
+	return analysis_run(invocation, &settings, &settings.analysis, show);
+}
+
+const struct command buildid_list_command = {
+	.name = "buildid-list",
+	.summary = "List the build ids of the files in a recording",
+	.examples = "  sonde buildid-list\n"
+		    "  sonde buildid-list -H              only the files that had samples\n",
+	.groups = { { recording_options, FIELD(analysis) }, { options, 0 } },
+	.run = run,
+};
