@@ -41,8 +41,10 @@ def stock(here, *arguments):
 def test_perf_opens_the_repaired_copy(here, entry):
     here.sonde("repair", "-i", entry.path, "-o", "copy")
     for result in (here.sonde("report", "--stats", "--strict", "-i", "copy"),
-                   stock(here, "report", "--stats", "--itrace=e", "-i", "copy")):
-        assert parse.stats(result.stdout).get("SAMPLE", 0) == entry.samples
+                   stock(here, "report", "--stats", "-i", "copy")):
+        assert "TOTAL events" in result.stdout
+        samples = re.search(r" SAMPLE events: +(\d+)", result.stdout)
+        assert (int(samples[1]) if samples else 0) == entry.samples
 
 
 @corpus.each(lambda entry: entry.perf_works and not entry.is_pipe and entry.writer != "simpleperf")

@@ -22,7 +22,8 @@ def our_count(here, path, *flags, **options):
 
 
 def stock_count(here, path):
-    return parse.stats(here.perf("report", "--stats", "-i", path).stdout)["SAMPLE"]
+    """Not by `report --stats`, which fails on a compressed pipe."""
+    return len(here.perf("script", "-F", "time", "-i", path).stdout.splitlines())
 
 
 def check_repair(here, path):
