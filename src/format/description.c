@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "format/feature_sections.h"
+#include "format/own_section.h"
 
 enum { SIZE_LIMIT = 256 * MIB, UPDATE_OF_NAME = 2 };
 
@@ -183,6 +184,19 @@ static struct error *add_piece(struct description *description, const struct rec
 	return add_inner_tracing_data(description, record, whole);
 }
 
+/* Of sonde's own records, only whether the run has ended matters here. The replay tells damage. */
+static struct error *add_event_type(struct description *description, const struct record *record)
+{
+	CLEANUP(recording_deinit) struct recording said = { 0 };
+	struct cursor body = record_body(record);
+
+	if (!own_record_is_one(record))
+		return description->sealed ? NULL : name_tracepoint(description, record);
+	if (description->is_pipe && succeeded(own_section_decode(&body, &said)) && said.run.present)
+		description->unfinished = said.run.unfinished;
+	return NULL;
+}
+
 typedef struct error *record_handler(struct description *, const struct record *);
 
 static record_handler *find_handler(const struct description *description, uint32_t type)
@@ -197,7 +211,7 @@ static record_handler *find_handler(const struct description *description, uint3
 	case RECORD_SIMPLEPERF_EVENT_ID:
 		return add_ids;
 	case RECORD_EVENT_TYPE:
-		return description->sealed ? NULL : name_tracepoint;
+		return add_event_type;
 	case RECORD_EVENT_UPDATE:
 		return description->sealed ? NULL : update_event;
 	case RECORD_SIMPLEPERF_SPLIT:

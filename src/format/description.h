@@ -14,6 +14,7 @@ struct description {
 	struct stream_context *context;
 	bool is_pipe;
 	bool sealed;
+	bool unfinished; /* by the latest word of sonde's recorder in a pipe */
 	struct buffer sections[FEATURE_COUNT]; /* as a file would hold them; the sound ones */
 	uint64_t offsets[FEATURE_COUNT];       /* of the record that brought each */
 	struct buffer split;		       /* the pieces of a long record of simpleperf's */

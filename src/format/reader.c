@@ -40,6 +40,12 @@ static struct error *check_form(struct reader *reader, const struct input *input
 	return NULL;
 }
 
+static void tell_unfinished(struct reader *reader)
+{
+	damage_add(&reader->context.damage, "the recording was not finished: its last samples, and "
+					    "names that were yet to be saved, are missing");
+}
+
 static struct error *open_main(struct reader *reader, int fd, uint64_t offset, uint64_t size)
 {
 	struct recording *recording = reader->description.recording;
@@ -56,6 +62,8 @@ static struct error *open_main(struct reader *reader, int fd, uint64_t offset, u
 	}
 	TRY(input_make_seekable(input));
 	TRY(file_header_read(input, recording, reader->sections));
+	if (recording->run.unfinished)
+		tell_unfinished(reader);
 	record_stream_limit(reader->main, recording->data_offset,
 			    recording->data_offset + recording->data_size);
 	return NULL;
@@ -188,8 +196,12 @@ static struct error *pull(void *self, struct record *record, enum pull *outcome)
 	*outcome = PULL_END;
 	if (!reader->leading.count || !take_leading(reader, record)) {
 		TRY(stream_merge_next(&reader->merge, &reader->description, &reader->current));
-		if (!reader->current)
+		if (!reader->current) {
+			if (reader->description.unfinished)
+				tell_unfinished(reader);
+			reader->description.unfinished = false;
 			return NULL;
+		}
 		*record = reader->current->head;
 		if (record->type >= RECORD_FIRST_OF_TOOL)
 			TRY(description_add(&reader->description, record, reader->current));

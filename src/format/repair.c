@@ -198,6 +198,13 @@ static struct error *make_section(struct repair *repair, unsigned feature, struc
 		buffer_add(section, repair->aux_index.data, repair->aux_index.size);
 		return NULL;
 	}
+	if (feature == FEATURE_SONDE && repair->recording->run.unfinished) {
+		struct recording finished = *repair->recording;
+
+		finished.run.unfinished = false;
+		feature_encode(feature, &finished, section);
+		return NULL;
+	}
 	/* hiperf's command line crashes perf as it is stored. */
 	if (feature != FEATURE_COMMAND_LINE)
 		TRY(reader_section(repair->reader, feature, section));

@@ -126,6 +126,21 @@ def test_killed_perf(here, stacks):
     check_repair(here, path)
 
 
+@pytest.mark.parametrize("output", ["killed", "-"], ids=["file", "pipe"])
+def test_killed_sonde(here, stacks, output):
+    needs.perf_events()
+    path, deadline = here.path / "killed", time.monotonic() + TIMEOUT
+    with open(path if output == "-" else os.devnull, "wb") as stdout, here.start_sonde(
+            "record", *CLOCK, "-o", output, "--", stacks, "hot", 60, stdout=stdout):
+        while not path.exists() or path.stat().st_size < 60_000:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+    for flags in (), ("--stats",):
+        assert "not finished" in here.sonde("report", "--strict", *flags, "-i", path,
+                                            status=1).stderr
+    check_repair(here, path)
+
+
 @pytest.mark.parametrize("source, target", [("a", "a"), ("a", "link"), ("a.old", "a")])
 def test_repair_keeps_its_input(here, forms, source, target):
     for name in "a", "a.old":
