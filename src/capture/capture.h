@@ -30,7 +30,8 @@ struct sampler {
 
 struct descriptor {
 	int fd;
-	struct open_target place;
+	uint64_t id;
+	bool is_standby;	       /* it stays off */
 	const struct sampler *sampler; /* NULL for the sideband */
 };
 
@@ -49,6 +50,7 @@ struct capture {
 	/* By index in `cpus`. They belong to no target, so any target may end. */
 	VECTOR(struct ring) rings[RING_KINDS];
 	VECTOR(struct descriptor) descriptors;
+	bool is_sampling;
 };
 
 /*
@@ -58,8 +60,19 @@ struct capture {
 MUST_CHECK struct error *capture_init(struct capture *capture,
 				      const struct capture_options *options, struct notes *notes);
 void capture_deinit(struct capture *capture);
-/* Opens all events, switched off, on a thread, or with -1 on the whole of each CPU. */
-MUST_CHECK struct error *capture_open(struct capture *capture, int tid);
-void capture_switch(const struct capture *capture, enum ring_kind kind, bool on);
+
+enum open_parts {
+	OPEN_ALL,
+	OPEN_FOR_TASKS, /* on whole CPUs in place of some tasks, so without the idle time */
+	OPEN_STANDBY,	/* likewise, without the sideband, and for capture_use_standby */
+};
+
+/* Opens the events, switched off, on each CPU for the target, whose own `cpu` is not used. */
+MUST_CHECK struct error *capture_open(struct capture *capture, struct open_target target,
+				      enum open_parts parts);
+void capture_close_targets(struct capture *capture);
+/* Samples with the events that stood by, in place of the others. */
+void capture_use_standby(struct capture *capture);
+void capture_switch(struct capture *capture, enum ring_kind kind, bool on);
 /* How many records the kernel has dropped, by its own count. 0 before Linux 6.0. */
 uint64_t capture_lost(const struct capture *capture, enum ring_kind kind);

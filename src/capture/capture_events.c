@@ -20,8 +20,8 @@ static struct open_target trial_place(const struct capture *capture, const struc
 {
 	vector_for_each (cpu, &capture->cpus)
 		if (event_opens_on(event, *cpu))
-			return (struct open_target){ event->needs_cpu ? -1 : 0, (int)*cpu };
-	return (struct open_target){ 0, (int)event->cpus.cpus[0] };
+			return (struct open_target){ event->needs_cpu ? -1 : 0, (int)*cpu, false };
+	return (struct open_target){ .cpu = (int)event->cpus.cpus[0] };
 }
 
 static void limit_rate(const struct host *host, struct perf_event_attr *attr, struct notes *notes)
@@ -121,7 +121,7 @@ static struct error *add_list(struct capture *capture, const struct event_list *
 			      struct notes *notes)
 {
 	capture->samplers.count = 0;
-	capture->mode.identify = list->events.count > 1;
+	capture->mode.identify |= list->events.count > 1;
 	for (size_t leader = 0, end; leader < list->events.count; leader = end) {
 		end = event_list_group_end(list, leader);
 		TRY(add_group(capture, &list->events.items[leader], end - leader, notes));

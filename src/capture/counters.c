@@ -138,7 +138,9 @@ static struct error *open_group(struct counters *counters, size_t leader, size_t
 						  .place = place,
 						  .leads = group_fd < 0 };
 			group_fd = group_fd < 0 && !counters->events.items[i].alone ? fd : group_fd;
-		} else if (number == ESRCH) {
+		} else if (number == ESRCH ||
+			   (number == EACCES && counters->events.items[i].state == COUNT_DONE)) {
+			/* The task has gone, or is a descendant with privileges. */
 			break;
 		} else if (group_fd >= 0 && (number == EINVAL || number == ENOSPC) &&
 			   opens_alone(counters, i, place)) {
@@ -174,7 +176,8 @@ struct error *counters_open_uncore(struct counters *counters)
 			first++;
 		for (size_t i = 0; first->needs_cpu && i < first->cpus.count; i++)
 			TRY(open_group(counters, leader, end,
-				       (struct open_target){ -1, (int)first->cpus.cpus[i] }, true));
+				       (struct open_target){ -1, (int)first->cpus.cpus[i], false },
+				       true));
 	}
 	return NULL;
 }

@@ -84,7 +84,12 @@ static void empty_ring(struct drain *drain, struct ring *ring, enum ring_kind ki
 static void tell_loss(struct drain *drain, enum ring_kind kind)
 {
 	const struct recorded_event *event = drain->capture->events.list.items[0];
-	struct sample_id id = drain->latest;
+	/* Not the latest thread, which may be a stranger. */
+	struct sample_id id = { .pid = NO_ID,
+				.tid = NO_ID,
+				.cpu = drain->latest.cpu,
+				.time = drain->latest.time,
+				.id = drain->latest.id };
 
 	if (!drain->untold[kind])
 		return;

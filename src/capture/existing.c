@@ -16,29 +16,33 @@ void existing_workload_record(const struct perf_event_attr *attr, pid_t pid, con
 }
 
 void existing_thread_record(const struct host *host, const struct perf_event_attr *attr,
-			    uint32_t pid, uint32_t tid, struct buffer *records)
+			    struct task_id task, uint64_t time, struct buffer *records)
 {
-	struct task_name name = tasks_name(host, tid);
+	struct task_name name = tasks_name(host, task.tid);
 
 	if (*name.text)
-		record_encode_comm(records, attr, &(struct sample_id){ 0 },
-				   &(struct comm_record){ pid, tid, name.text, false });
+		record_encode_comm(
+			records, attr,
+			&(struct sample_id){ .pid = task.pid, .tid = task.tid, .time = time },
+			&(struct comm_record){ task.pid, task.tid, name.text, false });
 }
 
-void existing_mapping_records(const struct host *host, const struct perf_event_attr *attr,
-			      uint32_t pid, uint32_t tid, struct buffer *records)
+bool existing_mapping_records(const struct host *host, const struct perf_event_attr *attr,
+			      struct task_id task, uint64_t time, struct buffer *records)
 {
+	const struct sample_id id = { .pid = task.pid, .tid = task.tid, .time = time };
 	AUTO_BUFFER struct buffer text = { 0 };
 	struct mmap_record mmap;
 
-	if (!host_read(host, &text, "/proc/%u/task/%u/maps", pid, tid))
-		return;
+	if (!host_read(host, &text, "/proc/%u/task/%u/maps", task.pid, task.tid) || !text.size)
+		return false;
 	for (char *rest = (char *)text.data; tasks_next_mapping(&rest, &mmap);) {
-		mmap.pid = pid;
-		mmap.tid = tid;
+		mmap.pid = task.pid;
+		mmap.tid = task.tid;
 		if (mmap.executable || attr->mmap_data)
-			record_encode_mmap(records, attr, &(struct sample_id){ 0 }, &mmap);
+			record_encode_mmap(records, attr, &id, &mmap);
 	}
+	return true;
 }
 
 void existing_kernel_record(const struct perf_event_attr *attr, uint64_t text_address, uint64_t end,

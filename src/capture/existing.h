@@ -1,18 +1,20 @@
 /* Records for what was there before the events were opened, which the kernel will not report. */
 #pragma once
 
-#include "host/host.h"
+#include "capture/target_tasks.h"
 
 /* Names a process that is about to exec `program`: sampling starts just before the kernel does. */
 void existing_workload_record(const struct perf_event_attr *attr, pid_t pid, const char *program,
 			      struct buffer *records);
-/* Appends the name of a running thread. */
+/* Appends the name of a running thread. `time` is 0 for the start of the recording. */
 void existing_thread_record(const struct host *host, const struct perf_event_attr *attr,
-			    uint32_t pid, uint32_t tid, struct buffer *records);
-/* Appends the mappings that the sideband `attr` would have reported, as one live thread sees them.
+			    struct task_id task, uint64_t time, struct buffer *records);
+/*
+ * Appends the mappings that the sideband `attr` would have reported. False if the thread sees none,
+ * as one that has exited does, even when its process goes on.
  */
-void existing_mapping_records(const struct host *host, const struct perf_event_attr *attr,
-			      uint32_t pid, uint32_t tid, struct buffer *records);
+bool existing_mapping_records(const struct host *host, const struct perf_event_attr *attr,
+			      struct task_id task, uint64_t time, struct buffer *records);
 /* Appends the mapping of the kernel proper, which ends no later than `end`. */
 void existing_kernel_record(const struct perf_event_attr *attr, uint64_t text_address, uint64_t end,
 			    struct buffer *records);

@@ -12,7 +12,8 @@ enum extra {
 	EXTRA_GUEST = 1,    /* not every PMU can tell guests apart */
 	EXTRA_LOST = 2,	    /* Linux 6.0 */
 	EXTRA_BUILD_ID = 4, /* 5.12 */
-	EXTRA_KSYMBOL = 8,  /* 5.1 */
+	EXTRA_CGROUP = 8,   /* 5.7, and only if built with cgroup events */
+	EXTRA_KSYMBOL = 16, /* 5.1 */
 };
 
 /* The kernel does not say which part it rejects, so these are dropped in turn, fewest first. */
@@ -22,7 +23,10 @@ static const unsigned drops[] = {
 	EXTRA_LOST,
 	EXTRA_LOST | EXTRA_GUEST,
 	EXTRA_LOST | EXTRA_BUILD_ID,
-	EXTRA_LOST | EXTRA_BUILD_ID | EXTRA_KSYMBOL,
+	EXTRA_CGROUP,
+	EXTRA_LOST | EXTRA_BUILD_ID | EXTRA_CGROUP,
+	EXTRA_LOST | EXTRA_BUILD_ID | EXTRA_CGROUP | EXTRA_GUEST,
+	EXTRA_LOST | EXTRA_BUILD_ID | EXTRA_CGROUP | EXTRA_KSYMBOL,
 };
 
 int opener_open(const struct host *host, const struct event *event, struct open_target target,
@@ -38,7 +42,8 @@ int opener_open(const struct host *host, const struct event *event, struct open_
 		wide.words[FILE_ATTR_SIZE / 8] = event->config3;
 		wide.attr.size = sizeof(wide);
 	}
-	int fd = host->open_event(host, &wide.attr, target.pid, target.cpu, group_fd, 0);
+	int fd = host->open_event(host, &wide.attr, target.pid, target.cpu, group_fd,
+				  target.is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 
 	if (fd < 0 || !event->filter ||
 	    !host->control(host, fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)event->filter))
@@ -59,6 +64,8 @@ static int open_with_most_extras(const struct host *host, const struct event *ev
 		attr->exclude_guest &= !(drops[i] & EXTRA_GUEST) || event->guests_chosen;
 		attr->build_id &= !(drops[i] & EXTRA_BUILD_ID);
 		attr->ksymbol &= !(drops[i] & EXTRA_KSYMBOL);
+		if (drops[i] & EXTRA_CGROUP)
+			attr->sample_type &= ~(uint64_t)PERF_SAMPLE_CGROUP;
 		if (drops[i] & EXTRA_LOST)
 			attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 		int fd = opener_open(host, event, target, group_fd, attr);

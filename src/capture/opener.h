@@ -6,6 +6,7 @@
 
 struct open_target {
 	int pid, cpu;
+	bool is_cgroup; /* then `pid` is a descriptor of its folder */
 };
 
 /* The functions that open return the descriptor, or -1 with errno set. */

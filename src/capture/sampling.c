@@ -52,7 +52,7 @@ static void apply_rate(const struct sampling *sampling, const struct event *even
 
 static void apply_fields(const struct sampling *sampling, struct perf_event_attr *attr)
 {
-	attr->sample_type |= PERF_SAMPLE_IP;
+	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP;
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (attr->type == PERF_TYPE_BREAKPOINT)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "capture/opener.h"
+#include "capture/target_tasks.h"
 #include "host/cpus.h"
 #include "host/permissions.h"
 #include "host/tasks.h"
@@ -43,6 +44,17 @@ static struct error *check_task(const struct host *host, uint32_t id, bool is_pr
 	return number ? error_system(number, "cannot measure %s %u", kind, id) : NULL;
 }
 
+static struct error *check_user(const struct host *host, const struct targets *targets)
+{
+	AUTO_VECTOR u32_vector pids = { 0 };
+
+	if (targets->user != geteuid() && !permissions_read(host).privileged)
+		return error_new("not permitted to measure another user's processes. Run sonde as "
+				 "that user or as root, or with the capability CAP_PERFMON");
+	TRY(targets_list_processes(host, targets, &pids));
+	return pids.count ? NULL : error_new("user %u has no processes", targets->user);
+}
+
 struct error *targets_cpus(const struct host *host, const struct targets *targets, u32_vector *cpus)
 {
 	size_t kept = 0;
@@ -73,14 +85,22 @@ struct error *targets_check(const struct host *host, const struct targets *targe
 		TRY(check_task(host, *pid, true));
 	vector_for_each (tid, &targets->tids)
 		TRY(check_task(host, *tid, false));
+	if (targets->has_user)
+		TRY(check_user(host, targets));
 	if (!targets_are_cpus(targets))
 		return NULL;
 	TRY(targets_cpus(host, targets, &cpus));
 	number = cpus.count ? try_plain_event(host, -1, (int)cpus.items[0]) : 0;
 	if (permissions_is_refusal(number))
 		return error_wrap(permissions_explain(host, number, 0),
-				  "not permitted to measure whole CPUs");
+				  "not permitted to measure %s",
+				  targets->cgroups.count ? "a cgroup" : "whole CPUs");
 	return NULL;
+}
+
+bool targets_may_use_cpus(const struct host *host, uint32_t cpu)
+{
+	return !try_plain_event(host, -1, (int)cpu);
 }
 
 bool targets_still_run(const struct host *host, const struct targets *targets)
@@ -91,5 +111,5 @@ bool targets_still_run(const struct host *host, const struct targets *targets)
 	vector_for_each (tid, &targets->tids)
 		if (tasks_thread_runs(host, *tid))
 			return true;
-	return !targets_are_tasks(targets);
+	return targets->has_user || !targets_are_tasks(targets);
 }

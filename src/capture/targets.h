@@ -3,12 +3,21 @@
 
 #include "base/vector.h"
 
+struct cgroup_target {
+	const char *name; /* as the user gave it */
+	const char *folder;
+	int fd;
+};
+
 struct targets {
 	/* A process that we launched, and which waits. 0 if there is none, or it only times the
 	 * run. */
 	pid_t workload;
 	bool workload_is_loaded; /* it waits after its exec, not before */
 	u32_vector pids, tids;
+	bool has_user;
+	uint32_t user;
+	VECTOR(struct cgroup_target) cgroups;
 	u32_vector cpus; /* everything that runs on these */
 	bool all_cpus;
 	bool without_children;
@@ -19,16 +28,19 @@ static inline void targets_deinit(struct targets *targets)
 	vector_deinit(&targets->pids);
 	vector_deinit(&targets->tids);
 	vector_deinit(&targets->cpus);
+	vector_for_each (cgroup, &targets->cgroups)
+		close(cgroup->fd);
+	vector_deinit(&targets->cgroups);
 }
 
 static inline bool targets_are_tasks(const struct targets *targets)
 {
-	return targets->pids.count || targets->tids.count;
+	return targets->pids.count || targets->tids.count || targets->has_user;
 }
 
 static inline bool targets_are_cpus(const struct targets *targets)
 {
-	return targets->all_cpus || targets->cpus.count;
+	return targets->all_cpus || targets->cpus.count || targets->cgroups.count;
 }
 
 /* Whether something is measured that we did not launch. */
@@ -41,7 +53,7 @@ static inline bool targets_exist_already(const struct targets *targets)
 static inline bool targets_inherit(const struct targets *targets)
 {
 	return !targets->without_children && !targets_are_cpus(targets) &&
-	       (targets->pids.count || !targets->tids.count);
+	       (targets->pids.count || targets->has_user || !targets->tids.count);
 }
 
 /* Whether the kernel can start the events itself, exactly at the workload's exec. */

@@ -24,6 +24,9 @@ static struct error *parse_delay(void *field, const char *value, struct arena *a
 const struct option control_options[] = {
 	{ 'D', "delay", "MS", "start measuring this late; with -1, on a command through --control",
 	  parse_delay, offsetof(struct control, delay_ms) },
+	{ 0, "duration", "TIME",
+	  "stop after this long, such as 10, 2.5s or 5m, and end the program", parse_duration,
+	  offsetof(struct control, duration_ns) },
 	{ 0, "control", "WHERE",
 	  "take the commands enable, disable, stop and ping from fifo:CONTROL[,ACK] or "
 	  "fd:CONTROL[,ACK]",

@@ -15,6 +15,7 @@ enum control_command {
 struct control {
 	const char *specification; /* "fifo:CONTROL[,ACK]" or "fd:CONTROL[,ACK]"; NULL for none */
 	int64_t delay_ms;	   /* until measuring starts; -1 to wait for a command */
+	uint64_t duration_ns;	   /* 0 for no limit */
 	int fd, acknowledge_fd;	   /* -1 if there is none */
 };
 

@@ -32,8 +32,7 @@ struct session {
 static const struct option options[] = {
 	{ 'q', "quiet", NULL, "print nothing but errors", parse_true, FIELD(quiet) },
 	{ 'N', "no-buildid-cache", NULL, NULL, parse_already_so, 0 },
-	{ 'i', "no-inherit", NULL, "leave out threads and children that start later", parse_true,
-	  FIELD(targets.without_children) },
+	{ 0, "all-cgroups", NULL, NULL, parse_already_so, 0 },
 	{ 0, "no-bpf-event", NULL, NULL, parse_already_so, 0 },
 	{ 0 },
 };
@@ -153,8 +152,7 @@ static struct error *complete_settings(struct invocation *invocation, struct set
 	struct recorder_options *recorder = &settings->recorder;
 	struct sampling *sampling = &recorder->capture.sampling;
 
-	if (!*invocation->arguments)
-		return error_new("name a program to run, as in 'sonde record -- PROGRAM'");
+	TRY(target_options_check(&settings->targets, *invocation->arguments));
 	if (sampling->frequency && sampling->period)
 		return error_new("-F and -c are two ways to say how often to sample; give one");
 	TRY(output_options_check(&recorder->sink));
@@ -199,15 +197,18 @@ static int run(struct invocation *invocation)
 
 const struct command record_command = {
 	.name = "record",
-	.operands = "[--] PROGRAM [ARGUMENTS]",
+	.operands = "[--] [PROGRAM [ARGUMENTS]]",
 	.summary = "Run a program and sample where it spends its time",
-	.examples = "  sonde record -- ./server --port 80        then: sonde report\n"
-		    "  sonde record -F 10000 -- ./short-job      more samples from a short run\n"
-		    "  sonde record -e page-faults -c 1 -d -- ./job\n",
+	.examples =
+		"  sonde record -- ./server --port 80        then: sonde report\n"
+		"  sonde record -F 10000 -- ./short-job      more samples from a short run\n"
+		"  sonde record -p 1234 --duration 10        a running process, for ten seconds\n"
+		"  sonde record -e page-faults -c 1 -d -- ./job\n",
 	.groups = { { output_options, FIELD(recorder.sink) },
 		    { options, 0 },
 		    { event_options, FIELD(events) },
 		    { sampling_options, FIELD(recorder.capture.sampling) },
+		    { target_options, FIELD(targets) },
 		    { control_options, FIELD(control) } },
 	.runs_workload = true,
 	.run = run,

@@ -58,11 +58,13 @@ static void add_subject(const struct targets *targets, char **arguments, struct 
 				: targets->tids.count ? &targets->tids
 						      : &targets->cpus;
 
-	buffer_add_string(text, targets->pids.count   ? "process id '"
-				: targets->tids.count ? "thread id '"
-				: targets->cpus.count ? "'CPU(s) "
-				: targets->all_cpus   ? "'system wide"
-						      : "'");
+	buffer_add_string(text, targets->pids.count	    ? "process id '"
+				: targets->tids.count	    ? "thread id '"
+				: targets->cpus.count	    ? "'CPU(s) "
+				: targets_are_cpus(targets) ? "'system wide"
+							    : "'");
+	if (targets->has_user)
+		buffer_printf(text, "user %u", targets->user);
 	vector_for_each (id, ids)
 		buffer_printf(text, "%s%u", id == ids->items ? "" : ",", *id);
 	for (char **word = arguments; *word && !targets_exist_already(targets); word++)

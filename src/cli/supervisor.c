@@ -97,11 +97,12 @@ struct error *supervisor_prepare(struct supervisor *supervisor, char *const *arg
 struct error *supervisor_start(struct supervisor *supervisor, uint64_t limit_ms)
 {
 	int64_t delay_ms = supervisor->control->delay_ms;
-	uint64_t now = supervisor_now();
+	uint64_t now = supervisor_now(),
+		 limit_ns = limit_ms * NS_PER_MS ?: supervisor->control->duration_ns;
 
 	supervisor->started_ns = supervisor->checked_ns = now;
 	supervisor->enable_ns = delay_ms > 0 ? now + (uint64_t)delay_ms * NS_PER_MS : 0;
-	supervisor->stop_ns = limit_ms ? now + limit_ms * NS_PER_MS : 0;
+	supervisor->stop_ns = limit_ns ? now + limit_ns : 0;
 	supervisor->stopped_on_purpose = false;
 	return supervisor->workload.state ? workload_start(&supervisor->workload) : NULL;
 }

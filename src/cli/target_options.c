@@ -1,12 +1,57 @@
 #include "cli/target_options.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+
 #include "base/output.h"
 #include "base/text.h"
+#include "host/cgroups.h"
 #include "host/cpus.h"
 
 static struct error *parse_cpus(void *field, const char *value, UNUSED struct arena *arena)
 {
 	return *value ? cpus_parse(value, field) : error_new("the list is empty");
+}
+
+static struct error *parse_user(void *field, const char *value, UNUSED struct arena *arena)
+{
+	const struct passwd *entry = getpwnam(value);
+	struct targets *targets = field;
+	uint64_t id = entry ? entry->pw_uid : 0;
+
+	if (!entry && (!text_to_u64(value, &id) || id >= UINT32_MAX))
+		return error_new("there is no user '%s'", value);
+	targets->has_user = true;
+	targets->user = (uint32_t)id;
+	return NULL;
+}
+
+static struct error *parse_cgroups(void *field, const char *value, struct arena *arena)
+{
+	AUTO_VECTOR string_vector names = { 0 };
+	struct targets *targets = field;
+
+	TRY(parse_names(&names, value, arena));
+	vector_for_each (name, &names) {
+		struct cgroup_target cgroup = { .name = *name };
+		bool is_repeat = false;
+
+		/* perf wants the name once for each event. */
+		vector_for_each (earlier, &targets->cgroups)
+			is_repeat |= !strcmp(earlier->name, *name);
+		if (is_repeat)
+			continue;
+		if (!**name)
+			return error_new("a name is empty; every event is measured in every cgroup "
+					 "that is named");
+		TRY(cgroups_find(&host_native, *name, arena, &cgroup.folder));
+		TRY_ALLOC(vector_reserve(&targets->cgroups, targets->cgroups.count + 1));
+		if ((cgroup.fd = open(cgroup.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+			return error_system(errno, "cannot open %s", cgroup.folder);
+		targets->cgroups.items[targets->cgroups.count++] = cgroup;
+	}
+	return NULL;
 }
 
 #define TARGET(member) offsetof(struct targets, member)
@@ -15,6 +60,10 @@ const struct option target_options[] = {
 	{ 'p', "pid", "PIDS", "measure these running processes, with their threads and children",
 	  parse_ids, TARGET(pids) },
 	{ 't', "tid", "TIDS", "measure only these running threads", parse_ids, TARGET(tids) },
+	{ 'u', "uid", "USER", "measure this user's running processes, and what they start",
+	  parse_user, 0 },
+	{ 'G', "cgroup", "NAMES", "measure these cgroups, by path or name, and those inside them",
+	  parse_cgroups, 0 },
 	{ 'a', "all-cpus", NULL, "measure everything on every CPU", parse_true, TARGET(all_cpus) },
 	{ 'C', "cpu", "CPUS", "measure everything on these CPUs, such as 0-3,8", parse_cpus,
 	  TARGET(cpus) },
@@ -29,7 +78,7 @@ struct error *target_options_check(const struct targets *targets, bool has_workl
 		return error_new(
 			"name a program to run, after '--', or a target such as -p PID or -a");
 	if (targets_are_tasks(targets) && targets_are_cpus(targets))
-		return error_new("-p and -t do not go with -a or -C");
+		return error_new("-p, -t and -u do not go with -a, -C or -G");
 	return NULL;
 }
 

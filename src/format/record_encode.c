@@ -115,6 +115,16 @@ void record_encode_ksymbol(struct buffer *buffer, const struct perf_event_attr *
 	end_with_id(buffer, start, attr, id);
 }
 
+void record_encode_cgroup(struct buffer *buffer, const struct perf_event_attr *attr,
+			  const struct sample_id *id, uint64_t cgroup, const char *path)
+{
+	size_t start = record_begin(buffer, PERF_RECORD_CGROUP, 0);
+
+	buffer_add_u64(buffer, cgroup);
+	add_padded_name(buffer, path);
+	end_with_id(buffer, start, attr, id);
+}
+
 void record_encode_lost(struct buffer *buffer, const struct perf_event_attr *attr,
 			const struct sample_id *id, uint32_t type, uint64_t count)
 {

@@ -14,6 +14,8 @@ void record_encode_comm(struct buffer *buffer, const struct perf_event_attr *att
 			const struct sample_id *id, const struct comm_record *comm);
 void record_encode_ksymbol(struct buffer *buffer, const struct perf_event_attr *attr,
 			   const struct sample_id *id, const struct ksymbol_record *ksymbol);
+void record_encode_cgroup(struct buffer *buffer, const struct perf_event_attr *attr,
+			  const struct sample_id *id, uint64_t cgroup, const char *path);
 /* `type` is PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES. */
 void record_encode_lost(struct buffer *buffer, const struct perf_event_attr *attr,
 			const struct sample_id *id, uint32_t type, uint64_t count);

@@ -100,6 +100,13 @@ struct error *sample_decode(const struct record *record, struct sample *sample)
 	decode_user_state(record, &body, sample);
 	sample->weight = word_if(&body, type & PERF_SAMPLE_WEIGHT_TYPE);
 	sample->data_source = word_if(&body, type & PERF_SAMPLE_DATA_SRC);
+	if (type & PERF_SAMPLE_CGROUP) {
+		word_if(&body, type & PERF_SAMPLE_TRANSACTION);
+		if (word_if(&body, type & PERF_SAMPLE_REGS_INTR))
+			cursor_words(&body, count_bits(attr->sample_regs_intr));
+		word_if(&body, type & PERF_SAMPLE_PHYS_ADDR);
+		sample->cgroup = cursor_u64(&body);
+	}
 	return body.overrun ? record_damaged(record) : NULL;
 }
 

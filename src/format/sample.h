@@ -14,7 +14,7 @@ struct sample {
 	uint32_t pid, tid, cpu;
 	uint16_t misc;
 	uint64_t time, id, ip, address, period;
-	uint64_t weight, data_source;
+	uint64_t weight, data_source, cgroup;
 	struct cursor counts; /* in the event's read format */
 	struct words callchain;
 	struct bytes raw;

@@ -42,14 +42,77 @@ struct task_name tasks_name(const struct host *host, uint32_t tid)
 	return name;
 }
 
-bool tasks_thread_runs(const struct host *host, uint32_t tid)
+struct error *tasks_list_processes(const struct host *host, u32_vector *pids)
+{
+	return list_numbers(host_path(host, "/proc").text, pids);
+}
+
+bool tasks_read_status(const struct host *host, uint32_t id, struct task_status *status)
+{
+	/* The numbers after the state, and the flag of a kernel thread. */
+	enum {
+		PARENT,
+		FLAGS = 5,
+		USER = 10,
+		SYSTEM,
+		CHILDREN_USER,
+		CHILDREN_SYSTEM,
+		STARTED = 18,
+		COUNT
+	};
+	enum { KERNEL_THREAD = 0x200000 };
+	AUTO_BUFFER struct buffer text = { 0 };
+	const uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+	uint64_t fields[COUNT];
+	/* The state follows the name, which may hold anything. */
+	char *rest = strrchr(host_read(host, &text, "/proc/%u/stat", id) ?: "", ')');
+
+	if (!rest || strlen(rest) < 3)
+		return false;
+	bool has_ended = strchr("ZX", rest[2]);
+
+	rest += 3;
+	for (size_t i = 0; i < COUNT; i++)
+		fields[i] = strtoull(rest, &rest, 10);
+	*status = (struct task_status){
+		(uint32_t)fields[PARENT],	 has_ended,
+		fields[FLAGS] & KERNEL_THREAD,	 fields[STARTED],
+		fields[USER] * tick_ns,		 fields[SYSTEM] * tick_ns,
+		fields[CHILDREN_USER] * tick_ns, fields[CHILDREN_SYSTEM] * tick_ns
+	};
+	return true;
+}
+
+/* The number at `index` on a line of the task's status file. */
+static uint32_t read_status_number(const struct host *host, uint32_t id, const char *name,
+				   size_t index, uint32_t fallback)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	const char *status = host_read(host, &text, "/proc/%u/task/%u/stat", tid, tid);
-	/* The state follows the name, which may hold anything. */
-	const char *name_end = status ? strrchr(status, ')') : NULL;
+	char path[32];
 
-	return name_end && name_end[1] && !strchr("ZX", name_end[2]);
+	snprintf(path, sizeof(path), "/proc/%u/status", id);
+	char *rest = (char *)host_read_field(host, &text, path, name);
+
+	for (size_t i = 0; rest && i <= index; i++)
+		fallback = (uint32_t)strtoul(rest, &rest, 10);
+	return fallback;
+}
+
+uint32_t tasks_process_of(const struct host *host, uint32_t tid)
+{
+	return read_status_number(host, tid, "Tgid", 0, tid);
+}
+
+uint32_t tasks_user(const struct host *host, uint32_t pid)
+{
+	return read_status_number(host, pid, "Uid", 1, NO_ID);
+}
+
+bool tasks_thread_runs(const struct host *host, uint32_t tid)
+{
+	struct task_status status;
+
+	return tasks_read_status(host, tid, &status) && !status.has_ended;
 }
 
 bool tasks_process_runs(const struct host *host, uint32_t pid)

@@ -9,6 +9,24 @@
 MUST_CHECK struct error *tasks_list_threads(const struct host *host, uint32_t pid,
 					    u32_vector *tids);
 
+/* Likewise for all processes. */
+MUST_CHECK struct error *tasks_list_processes(const struct host *host, u32_vector *pids);
+
+struct task_status {
+	uint32_t parent;
+	bool has_ended, in_kernel;
+	uint64_t started; /* in ticks since boot */
+	/* Of the whole process, and of the children that it has waited for. */
+	uint64_t user_ns, system_ns, children_user_ns, children_system_ns;
+};
+
+/* False if it is gone. */
+bool tasks_read_status(const struct host *host, uint32_t id, struct task_status *status);
+/* The process of a thread; `tid` itself if it is gone. */
+uint32_t tasks_process_of(const struct host *host, uint32_t tid);
+/* Its effective user, or NO_ID. */
+uint32_t tasks_user(const struct host *host, uint32_t pid);
+
 struct task_name {
 	char text[64];
 };

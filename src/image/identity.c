@@ -38,7 +38,7 @@ bool identity_matches_mapping(const struct image *image, const struct mmap_recor
 			      uint64_t time)
 {
 	if (mmap->build_id.size || image->mapped_by_build_id)
-		return image->mapped_by_build_id &&
+		return (image->mapped_by_build_id || image->file || image->saved) &&
 		       build_id_matches(&image->build_id, &mmap->build_id);
 	if (image->inode != mmap->inode ||
 	    (image->generation && image->generation != mmap->generation))

@@ -167,11 +167,15 @@ void image_store_deinit(struct image_store *store)
 static struct image *find_image(const struct image_store *store, const char *path,
 				enum image_kind kind, const struct mmap_record *mmap, uint64_t time)
 {
-	for (struct image *image = newest_at(store, path); image; image = image->older)
+	struct image *found = NULL;
+
+	/* Of those with one build id, the oldest is the same while recording and afterwards. */
+	for (struct image *image = newest_at(store, path); image && (!found || mmap->build_id.size);
+	     image = image->older)
 		if (image->kind == kind &&
 		    (kind != IMAGE_FILE || identity_matches_mapping(image, mmap, time)))
-			return image;
-	return NULL;
+			found = image;
+	return found;
 }
 
 /* Generated code belongs to its process, and goes by the names that perf gives it. */

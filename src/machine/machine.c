@@ -32,6 +32,7 @@ void machine_deinit(struct machine *machine)
 		destroy_thread(machine, thread);
 	map_deinit(&machine->threads);
 	map_deinit(&machine->processes);
+	map_deinit(&machine->cgroups);
 	map_deinit(&machine->first_names);
 	address_space_deinit(&machine->kernel);
 	interner_deinit(&machine->names);
@@ -215,6 +216,18 @@ static struct error *apply_ksymbol(struct machine *machine, const struct record 
 	return add_mapping(machine, &machine->kernel, mapping);
 }
 
+static struct error *apply_cgroup(struct machine *machine, const struct record *record)
+{
+	struct cursor body = record_body(record);
+	uint64_t id = cursor_u64(&body);
+	const char *path = interner_string(&machine->names, cursor_string(&body));
+
+	if (body.overrun)
+		return record_damaged(record);
+	TRY_ALLOC(path && map_put(&machine->cgroups, id, (void *)path));
+	return NULL;
+}
+
 struct error *machine_apply(struct machine *machine, const struct record *record)
 {
 	switch (record->type) {
@@ -227,6 +240,8 @@ struct error *machine_apply(struct machine *machine, const struct record *record
 		return apply_fork(machine, record);
 	case PERF_RECORD_EXIT:
 		return apply_exit(machine, record);
+	case PERF_RECORD_CGROUP:
+		return apply_cgroup(machine, record);
 	case PERF_RECORD_KSYMBOL:
 		return apply_ksymbol(machine, record);
 	default:

@@ -28,6 +28,7 @@ struct machine {
 	struct image_store *images;
 	struct address_space kernel;
 	struct map threads, processes;
+	struct map cgroups; /* by id: the path, interned */
 	struct interner names;
 	struct map first_names; /* by the address of the made-up name that each replaced */
 	uint32_t last_life;

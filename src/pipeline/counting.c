@@ -1,5 +1,6 @@
 #include "pipeline/counting.h"
 
+#include "capture/counter_attachment.h"
 #include "capture/target_check.h"
 #include "host/cpus.h"
 #include "host/permissions.h"
@@ -12,7 +13,8 @@ static uint64_t now(const struct counting *counting)
 
 static uint64_t key_of(struct open_target place)
 {
-	return (uint64_t)(uint32_t)place.pid << 32 | (uint32_t)place.cpu;
+	return (uint64_t)place.is_cgroup << 31 << 32 ^ (uint64_t)(uint32_t)place.pid << 32 ^
+	       (uint32_t)place.cpu;
 }
 
 static void add_label(const struct counting *counting, struct open_target place,
@@ -34,52 +36,67 @@ static void add_label(const struct counting *counting, struct open_target place,
 	}
 }
 
-static struct error *assign_slot(struct counting *counting, struct open_target place)
+static struct error *assign_slot(struct counting *counting, struct open_target place,
+				 const char *cgroup)
 {
 	AUTO_BUFFER struct buffer label = { 0 };
-	uint32_t slot;
+	uint32_t id;
 
 	if (map_get(&counting->slot_of_place, key_of(place)))
 		return NULL;
 	add_label(counting, place, &label);
-	TRY_ALLOC(interner_add(&counting->labels, label.data, label.size, &slot) &&
-		  vector_extend(&counting->slots, (size_t)slot + 1) &&
-		  map_put(&counting->slot_of_place, key_of(place), (void *)((uintptr_t)slot + 1)));
-	counting->slots.items[slot].label =
-		label.size ? interner_key(&counting->labels, slot) : NULL;
-	counting->slots.items[slot].cpu_count++;
+	bool is_split = label.size;
+
+	/* The label is the start of the key, up to the NUL. */
+	buffer_printf(&label, "%c%s", '\0', cgroup ?: "");
+	TRY_ALLOC(interner_add(&counting->labels, label.data, label.size, &id) &&
+		  vector_extend(&counting->slots, (size_t)id + 1) &&
+		  map_put(&counting->slot_of_place, key_of(place), (void *)((uintptr_t)id + 1)));
+	struct slot *slot = &counting->slots.items[id];
+
+	slot->label = is_split ? interner_key(&counting->labels, id) : NULL;
+	slot->cgroup = cgroup;
+	slot->cpu_count++;
 	return NULL;
 }
 
-static struct error *open_place(struct counting *counting, int pid, int cpu)
+static struct error *open_place(struct counting *counting, struct open_target place,
+				const char *cgroup)
 {
-	struct open_target place = { pid, cpu };
-
-	if (map_get(&counting->slot_of_place, key_of(place)))
-		return NULL; /* it was named twice */
-	TRY(assign_slot(counting, place));
+	TRY(assign_slot(counting, place, cgroup));
 	return counters_open(&counting->counters, place);
 }
 
 static struct error *open_targets(struct counting *counting)
 {
 	const struct targets *targets = counting->options.targets;
-	AUTO_VECTOR u32_vector ids = { 0 };
+	AUTO_VECTOR task_vector threads = { 0 };
+	AUTO_VECTOR u32_vector cpus = { 0 };
 
 	TRY(targets_check(counting->host, targets));
-	vector_for_each (pid, &targets->pids) {
-		TRY(tasks_list_threads(counting->host, *pid, &ids));
-		vector_for_each (tid, &ids)
-			TRY(open_place(counting, (int)*tid, -1));
+	if (!targets_exist_already(targets))
+		return open_place(counting, (struct open_target){ targets->workload, -1, false },
+				  NULL);
+	if (targets_are_tasks(targets)) {
+		TRY(counters_attach(&counting->counters, targets, &threads));
+		while (threads.count--)
+			TRY(assign_slot(counting,
+					(struct open_target){ (int)threads.items[threads.count].tid,
+							      -1, false },
+					NULL));
+		return NULL;
 	}
-	vector_for_each (tid, &targets->tids)
-		TRY(open_place(counting, (int)*tid, -1));
-	if (targets_are_cpus(targets)) {
-		TRY(targets_cpus(counting->host, targets, &ids));
-		vector_for_each (cpu, &ids)
-			TRY(open_place(counting, -1, (int)*cpu));
+	TRY(targets_cpus(counting->host, targets, &cpus));
+	vector_for_each (cpu, &cpus) {
+		vector_for_each (cgroup, &targets->cgroups)
+			TRY(open_place(counting,
+				       (struct open_target){ cgroup->fd, (int)*cpu, true },
+				       cgroup->name));
+		if (!targets->cgroups.count)
+			TRY(open_place(counting, (struct open_target){ -1, (int)*cpu, false },
+				       NULL));
 	}
-	return targets_exist_already(targets) ? NULL : open_place(counting, targets->workload, -1);
+	return NULL;
 }
 
 static void tell_hidden_kernel(const struct counting *counting)
@@ -126,7 +143,7 @@ struct error *counting_init(struct counting *counting, const struct counting_opt
 	TRY(open_targets(counting));
 	TRY(counters_open_uncore(&counting->counters));
 	vector_for_each (counter, &counting->counters.open)
-		TRY(assign_slot(counting, counter->place));
+		TRY(assign_slot(counting, counter->place, NULL));
 	tell_hidden_kernel(counting);
 	return NULL;
 }

@@ -10,6 +10,7 @@ enum aggregation { BY_NOTHING, BY_CPU, BY_CORE, BY_SOCKET, BY_THREAD };
 struct slot {
 	const char *label; /* such as "CPU3" or "S0-D0-C1"; NULL if nothing is split */
 	uint32_t cpu_count;
+	const char *cgroup; /* as the user named it, or NULL */
 };
 
 struct reading {

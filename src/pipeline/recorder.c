@@ -1,10 +1,13 @@
 #include "pipeline/recorder.h"
 
+#include "capture/attachment.h"
 #include "capture/drain.h"
 #include "capture/existing.h"
 #include "event/tracepoint_formats.h"
 #include "host/describe.h"
 #include "image/kernel/kallsyms.h"
+#include "pipeline/cpu_account.h"
+#include "pipeline/introductions.h"
 #include "pipeline/quality.h"
 
 enum { RECORDS_PER_TURN = 4096 };
@@ -14,6 +17,9 @@ struct recorder {
 	const struct host *host;
 	struct notes *notes;
 	struct capture capture;
+	struct attachment attachment;
+	struct cpu_account account;
+	struct buffer made_up; /* records of our own, on their way in */
 	struct drain *drain;
 	struct source source;
 	struct recording recording; /* as the file will have it */
@@ -79,13 +85,9 @@ static struct error *describe(struct recorder *recorder)
 	return host_describe(recorder->host, recording);
 }
 
-static struct error *handle_record(struct recorder *recorder, const struct record *record)
+static struct error *add_record(struct recorder *recorder, const struct record *record)
 {
 	const struct tracked_sample *sample;
-
-	/* The writer marks rounds of its own. */
-	if (record->type == RECORD_FINISHED_ROUND || recorder->sink.is_full)
-		return NULL;
 	TRY(tracker_feed(&recorder->tracker, record, &sample));
 	if (sample && unwinds(recorder))
 		sample_encode_unwound(sink_buffer(&recorder->sink), record, &sample->raw,
@@ -95,12 +97,42 @@ static struct error *handle_record(struct recorder *recorder, const struct recor
 	return sink_added(&recorder->sink, sample);
 }
 
-static struct error *add_existing_records(struct recorder *recorder)
+static struct error *add_made_up(struct recorder *recorder)
 {
-	AUTO_BUFFER struct buffer records = { 0 };
-	const struct recorder_options *options = recorder->options;
+	struct buffer *records = &recorder->made_up;
+
+	TRY_ALLOC(!records->failed);
+	for (size_t at = 0; at < records->size;) {
+		struct record record = record_at(records->data + at, false);
+
+		record_identify(&record, &recorder->capture.events);
+		TRY(add_record(recorder, &record));
+		at += record.size;
+	}
+	records->size = 0;
+	return NULL;
+}
+
+static struct error *handle_record(struct recorder *recorder, const struct record *record)
+{
+	bool admits;
+
+	/* The writer marks rounds of its own. */
+	if (record->type == RECORD_FINISHED_ROUND || recorder->sink.is_full)
+		return NULL;
+	TRY(attachment_admits(&recorder->attachment, record, &admits));
+	if (!admits)
+		return NULL;
+	TRY(introductions_encode(&recorder->tracker.machine, &recorder->capture.sideband, record,
+				 &recorder->made_up));
+	TRY(add_made_up(recorder));
+	return add_record(recorder, record);
+}
+
+static struct error *start_capture(struct recorder *recorder)
+{
+	const struct targets *targets = recorder->options->capture.targets;
 	const struct perf_event_attr *attr = &recorder->capture.sideband;
-	uint32_t pid = (uint32_t)options->capture.targets->workload;
 	uint64_t text_address = 0;
 	bool sees_kernel = false;
 
@@ -109,22 +141,20 @@ static struct error *add_existing_records(struct recorder *recorder)
 	if (sees_kernel) {
 		kallsyms_scan_for(host_path(recorder->host, "/proc/kallsyms").text, "_text",
 				  &text_address);
-		TRY(existing_kernel_records(recorder->host, attr, text_address, &records));
+		TRY(existing_kernel_records(recorder->host, attr, text_address,
+					    &recorder->made_up));
 	}
-	if (options->capture.targets->workload_is_loaded) {
-		existing_thread_record(recorder->host, attr, pid, pid, &records);
-		existing_mapping_records(recorder->host, attr, pid, pid, &records);
-	} else if (options->program) {
-		existing_workload_record(attr, (pid_t)pid, options->program, &records);
-	}
-	TRY_ALLOC(!records.failed);
-	for (size_t at = 0; at < records.size;) {
-		struct record record = record_at(records.data + at, false);
-
-		TRY(handle_record(recorder, &record));
-		at += record.size;
-	}
-	return NULL;
+	if (targets_wait_for_exec(targets) && recorder->options->program)
+		existing_workload_record(attr, targets->workload, recorder->options->program,
+					 &recorder->made_up);
+	TRY(drain_create(&recorder->capture, DEFAULT_BACKLOG_LIMIT, &recorder->drain));
+	recorder->source.producer = drain_producer(recorder->drain);
+	recorder->started_ns = now(recorder);
+	TRY(attachment_start(&recorder->attachment, &recorder->made_up));
+	if (targets_are_tasks(targets) && !targets->tids.count)
+		TRY(cpu_account_init(&recorder->account, recorder->host,
+				     &recorder->attachment.pids));
+	return add_made_up(recorder);
 }
 
 struct error *recorder_create(const struct recorder_options *options, struct notes *notes,
@@ -138,19 +168,13 @@ struct error *recorder_create(const struct recorder_options *options, struct not
 	recorder->notes = notes;
 	TRY(sink_init(&recorder->sink, recorder->host, &options->sink));
 	TRY(capture_init(&recorder->capture, &options->capture, notes));
-	TRY(capture_open(&recorder->capture, options->capture.targets->workload));
+	TRY(attachment_init(&recorder->attachment, &recorder->capture, options->capture.targets,
+			    notes));
 	TRY(describe(recorder));
 	TRY(tracker_init(&recorder->tracker, recorder->host, &recorder->recording,
 			 &options->symbols, true, notes));
 	TRY(sink_describe(&recorder->sink, &recorder->recording, &recorder->tracker));
-	TRY(add_existing_records(recorder));
-	TRY(drain_create(&recorder->capture, DEFAULT_BACKLOG_LIMIT, &recorder->drain));
-	recorder->source.producer = drain_producer(recorder->drain);
-	if (!recorder->capture.mode.starts_on_exec) {
-		capture_switch(&recorder->capture, RING_SIDEBAND, true);
-		recorder_switch(recorder, !options->capture.sampling.starts_off);
-	}
-	recorder->started_ns = now(recorder);
+	TRY(start_capture(recorder));
 	*result = TAKE(recorder);
 	return NULL;
 }
@@ -161,7 +185,10 @@ void recorder_destroy(struct recorder *recorder)
 		return;
 	source_deinit(&recorder->source);
 	drain_destroy(recorder->drain);
+	attachment_deinit(&recorder->attachment);
 	capture_deinit(&recorder->capture);
+	cpu_account_deinit(&recorder->account);
+	buffer_deinit(&recorder->made_up);
 	sink_deinit(&recorder->sink);
 	tracker_deinit(&recorder->tracker);
 	recording_deinit(&recorder->recording);
@@ -196,7 +223,10 @@ struct error *recorder_advance(struct recorder *recorder, bool *more)
 			TRY(handle_record(recorder, record));
 	}
 	*more = outcome == PULL_RECORD;
-	return recorder->stopped_ns ? NULL : sink_tick(&recorder->sink);
+	if (recorder->stopped_ns)
+		return NULL;
+	cpu_account_update(&recorder->account, recorder->host, false);
+	return sink_tick(&recorder->sink);
 }
 
 struct error *recorder_switch_output(struct recorder *recorder)
@@ -214,16 +244,20 @@ struct error *recorder_finish(struct recorder *recorder, const struct rusage *us
 	struct run_facts *run = &recorder->recording.run;
 
 	recorder->stopped_ns = now(recorder);
+	cpu_account_update(&recorder->account, recorder->host, true);
+	recorder->attachment.has_standby = false;
 	drain_stop(recorder->drain);
 	for (bool more = true; more;)
 		TRY(recorder_advance(recorder, &more));
 	run->wall_ns = recorder->stopped_ns - recorder->started_ns;
-	if (usage && !recorder->has_paused && !recorder->capture.sampling.starts_off &&
-	    !recorder->sink.is_full) {
+	cpu_account_tell(&recorder->account, run);
+	if (usage) {
 		run->has_cpu_time = true;
 		run->user_ns = timeval_ns(usage->ru_utime);
 		run->system_ns = timeval_ns(usage->ru_stime);
 	}
+	if (recorder->has_paused || recorder->capture.sampling.starts_off || recorder->sink.is_full)
+		run->has_cpu_time = false;
 	quality_add_notes(&recorder->tracker.totals, &recorder->recording, recorder->notes);
 	return sink_finish(&recorder->sink);
 }

@@ -45,6 +45,11 @@ struct error *snapshot_encode(const struct machine *machine, const struct perf_e
 	existing_kernel_record(attr, text_address, kernel_end, records);
 	vector_for_each (mapping, &machine->kernel.mappings)
 		add_mapping(mapping, NO_ID, 0, attr, records);
+	for (size_t i = 0; i < machine->cgroups.capacity; i++)
+		if (machine->cgroups.slots[i].value)
+			record_encode_cgroup(records, attr, &(struct sample_id){ 0 },
+					     machine->cgroups.slots[i].key,
+					     machine->cgroups.slots[i].value);
 	for (struct thread *thread; (thread = map_next(&machine->threads, &position));) {
 		struct process *process = thread->process;
 

@@ -26,6 +26,8 @@ static void add_count(struct record_line *line, const struct count_row *row, boo
 		record_line_bare(line, "counter-value", "\"%f\"", row->value);
 	record_line_text(line, "unit", row->unit);
 	record_line_text(line, "event", row->name);
+	if (row->slot.cgroup)
+		record_line_text(line, "cgroup", row->slot.cgroup);
 	if (repeats)
 		record_line_bare(line, "variance", line->separator ? "%.2f%%" : "%.2f",
 				 row->spread_percent);
@@ -62,7 +64,9 @@ void counts_add_records(struct buffer *text, const struct count_table *table,
 		if (row->name)
 			add_count(&line, row, format->repeats);
 		/* A metric's own line keeps the columns of the others. */
-		for (int i = 0; !row->name && line.separator && i < 5 + format->repeats; i++)
+		for (int i = 0;
+		     !row->name && line.separator && i < 5 + format->repeats + !!row->slot.cgroup;
+		     i++)
 			record_line_empty(&line, NULL);
 		add_metric(&line, row);
 		record_line_end(&line);

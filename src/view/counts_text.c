@@ -74,6 +74,10 @@ static void add_row(struct buffer *text, const struct count_row *row,
 	add_padded(text, row->name ? row->unit : "", widths.unit);
 	buffer_add_char(text, ' ');
 	add_padded(text, row->name ?: metric->name, widths.name);
+	if (row->slot.cgroup) {
+		buffer_add_char(text, ' ');
+		text_add_escaped(text, row->slot.cgroup);
+	}
 	if (row->name)
 		add_metric_beside(text, metric);
 	else if (*metric->unit && metric->state == COUNT_DONE)

@@ -29,7 +29,7 @@ static struct error *start(struct fake_host *fake, const char *events, struct sa
 	TRY(capture_init(capture,
 			 &(struct capture_options){ &fake->host, list, sampling, &targets },
 			 &fake->notes));
-	return capture_open(capture, targets.workload);
+	return capture_open(capture, (struct open_target){ .pid = targets.workload }, OPEN_ALL);
 }
 
 static void check_refusal(struct fake_host *fake, const char *events, struct sampling sampling,

@@ -1,0 +1,234 @@
+#include "capture/attachment.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "capture/existing.h"
+#include "capture/target_check.h"
+
+enum {
+	/*
+	 * A thread that is born after its parent got events inherits them, but we cannot tell which
+	 * came first. So each round gives events to the new ones, and repeats are dropped later.
+	 */
+	MOST_ROUNDS = 8,
+	/* For a clone that had begun before its parent got events to finish, and show. */
+	SETTLING_US = 2000,
+	DESCRIPTORS_FOR_FILES = 96,
+	/* Each exit wastes about half a period. More than one in ten samples is too much. */
+	FEWEST_EXITS = 12,
+	SAMPLES_PER_EXIT = 10,
+};
+
+static size_t descriptors_each(const struct capture *capture)
+{
+	return capture->cpus.count * (capture->samplers.count + 1);
+}
+
+static bool has_descriptors_for(const struct capture *capture, size_t threads)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) ||
+	       (threads + 2) * descriptors_each(capture) +
+			       MIN(DESCRIPTORS_FOR_FILES, limit.rlim_cur / 2) <=
+		       limit.rlim_cur;
+}
+
+static struct error *open_thread(struct attachment *attachment, struct task_id thread)
+{
+	struct error *error = capture_open(
+		attachment->capture, (struct open_target){ .pid = (int)thread.tid }, OPEN_ALL);
+	int number = error ? error->number : 0;
+
+	if (number == EACCES || number == EPERM)
+		notes_add(attachment->notes,
+			  "process %u is left out: it is another user's, or has privileges",
+			  thread.pid);
+	else if (number != ESRCH)
+		return error;
+	error_destroy(error);
+	return NULL;
+}
+
+static struct error *list_threads(struct attachment *attachment)
+{
+	const struct host *host = attachment->capture->host;
+
+	TRY(targets_list_processes(host, attachment->targets, &attachment->pids));
+	return targets_list_threads(host, attachment->targets, &attachment->pids,
+				    &attachment->threads);
+}
+
+/* `*fits` is false if there are too many. */
+static struct error *open_threads(struct attachment *attachment, bool *fits)
+{
+	CLEANUP(map_deinit) struct map opened = { 0 };
+	size_t rounds = targets_inherit(attachment->targets) ? MOST_ROUNDS : 1;
+
+	for (size_t round = 0, before = SIZE_MAX; round < rounds && opened.count != before;
+	     round++) {
+		before = opened.count;
+		if (round == 1)
+			usleep(SETTLING_US);
+		TRY(list_threads(attachment));
+		*fits = has_descriptors_for(attachment->capture, attachment->threads.count);
+		if (!*fits)
+			return NULL;
+		vector_for_each (thread, &attachment->threads) {
+			if (map_get(&opened, thread->tid))
+				continue;
+			TRY_ALLOC(map_put(&opened, thread->tid, attachment));
+			TRY(open_thread(attachment, *thread));
+			attachment->gate.drops_repeats |= round > 0;
+		}
+	}
+	return NULL;
+}
+
+static struct error *open_cpus_for_tasks(struct attachment *attachment, enum open_parts parts)
+{
+	struct capture *capture = attachment->capture;
+	size_t first = capture->descriptors.count;
+
+	TRY(capture_open(capture, (struct open_target){ .pid = -1 }, parts));
+	for (size_t i = first; i < capture->descriptors.count; i++)
+		TRY_ALLOC(map_put(&attachment->gate.wide_ids, capture->descriptors.items[i].id,
+				  capture));
+	attachment->gate.checks_samples = true;
+	return NULL;
+}
+
+/* Only a sampled clock or hardware counter loses by starting anew. */
+static bool could_miss_short_threads(const struct capture *capture)
+{
+	vector_for_each (sampler, &capture->samplers)
+		if (sampler->attr.type == PERF_TYPE_BREAKPOINT ||
+		    sampler->attr.type == PERF_TYPE_TRACEPOINT)
+			return false;
+	const struct perf_event_attr *attr = &capture->samplers.items[0].attr;
+
+	return capture->mode.inherits &&
+	       (attr_counts_cpu_time(attr) || attr->type != PERF_TYPE_SOFTWARE);
+}
+
+static struct error *open_tasks(struct attachment *attachment)
+{
+	struct capture *capture = attachment->capture;
+	const struct targets *targets = attachment->targets;
+	bool fits = true,
+	     may_use_cpus = targets_may_use_cpus(capture->host, capture->cpus.items[0]);
+
+	attachment->gate.follows_children = capture->mode.inherits;
+	if (targets->workload)
+		TRY(capture_open(capture, (struct open_target){ .pid = targets->workload },
+				 OPEN_ALL));
+	else
+		TRY(open_threads(attachment, &fits));
+	if (fits) {
+		/* They stay off, and cost nothing, until they are needed. */
+		attachment->has_standby = may_use_cpus && could_miss_short_threads(capture) &&
+					  succeeded(open_cpus_for_tasks(attachment, OPEN_STANDBY));
+		return NULL;
+	}
+	if (!may_use_cpus)
+		return error_wrap(targets_explain_descriptors(attachment->threads.count,
+							      descriptors_each(capture)),
+				  "without root or CAP_PERFMON");
+	capture_close_targets(capture);
+	attachment->gate.drops_repeats = false;
+	attachment->gate.checks_sideband = true;
+	notes_add(attachment->notes,
+		  "there are too few descriptors for %zu threads, so whole CPUs are "
+		  "sampled and only the target's samples kept",
+		  attachment->threads.count);
+	return open_cpus_for_tasks(attachment, OPEN_FOR_TASKS);
+}
+
+struct error *attachment_init(struct attachment *attachment, struct capture *capture,
+			      const struct targets *targets, struct notes *notes)
+{
+	*attachment = (struct attachment){ .capture = capture, .targets = targets, .notes = notes };
+	if (!targets_are_cpus(targets))
+		return open_tasks(attachment);
+	attachment->gate.drops_repeats = targets->cgroups.count > 1; /* one may hold another */
+	vector_for_each (cgroup, &targets->cgroups)
+		TRY(capture_open(capture,
+				 (struct open_target){ .pid = cgroup->fd, .is_cgroup = true },
+				 OPEN_ALL));
+	return targets->cgroups.count
+		       ? NULL
+		       : capture_open(capture, (struct open_target){ .pid = -1 }, OPEN_ALL);
+}
+
+void attachment_deinit(struct attachment *attachment)
+{
+	record_gate_deinit(&attachment->gate);
+	vector_deinit(&attachment->pids);
+	vector_deinit(&attachment->threads);
+}
+
+static void switch_on(struct capture *capture)
+{
+	capture_switch(capture, RING_SIDEBAND, true);
+	capture_switch(capture, RING_SAMPLES, !capture->sampling.starts_off);
+}
+
+struct error *attachment_start(struct attachment *attachment, struct buffer *records)
+{
+	CLEANUP(map_deinit) struct map described = { 0 };
+	struct capture *capture = attachment->capture;
+	uint32_t workload = (uint32_t)attachment->targets->workload;
+
+	if (workload)
+		TRY(record_gate_add_member(&attachment->gate, workload));
+	if (capture->mode.starts_on_exec)
+		return NULL;
+	/* First, so that what changes while we read /proc is reported. */
+	switch_on(capture);
+	if (workload)
+		TRY_ALLOC(
+			vector_push(&attachment->threads, (struct task_id){ workload, workload }));
+	else
+		TRY(list_threads(attachment));
+	vector_for_each (thread, &attachment->threads) {
+		TRY(record_gate_add_member(&attachment->gate, thread->tid));
+		existing_thread_record(capture->host, &capture->sideband, *thread, 0, records);
+		if (!map_get(&described, thread->pid) &&
+		    existing_mapping_records(capture->host, &capture->sideband, *thread, 0,
+					     records))
+			TRY_ALLOC(map_put(&described, thread->pid, attachment));
+	}
+	/* A thread that was being born may have copied its parent's events while they were off. */
+	switch_on(capture);
+	TRY_ALLOC(!records->failed);
+	return NULL;
+}
+
+static void watch_for_short_threads(struct attachment *attachment, const struct record *record)
+{
+	if (record->time - attachment->window_ns > NS_PER_SECOND) {
+		attachment->window_ns = record->time;
+		attachment->window_samples = attachment->window_exits = 0;
+	}
+	attachment->window_samples +=
+		record->type == PERF_RECORD_SAMPLE && record->event && !record->event->index;
+	attachment->window_exits += record->type == PERF_RECORD_EXIT;
+	if (attachment->window_exits < FEWEST_EXITS || !attachment->capture->is_sampling ||
+	    attachment->window_exits * SAMPLES_PER_EXIT < attachment->window_samples)
+		return;
+	attachment->has_standby = false;
+	capture_use_standby(attachment->capture);
+	notes_add(attachment->notes,
+		  "many threads were too short to be sampled by themselves, so whole "
+		  "CPUs were sampled and only the target's samples kept");
+}
+
+struct error *attachment_admits(struct attachment *attachment, const struct record *record,
+				bool *admits)
+{
+	TRY(record_gate_admits(&attachment->gate, record, admits));
+	if (*admits && attachment->has_standby && record->time)
+		watch_for_short_threads(attachment, record);
+	return NULL;
+}

@@ -1,0 +1,37 @@
+/*
+ * Puts a capture's events on its targets, so that each thread is sampled once.
+ *
+ * Events on threads cost others nothing, but each new thread starts with a whole period, so short
+ * ones are never sampled; and they take descriptors for every thread. Events on whole CPUs have
+ * neither flaw, and with the privilege for them they are used when one of the flaws shows.
+ */
+#pragma once
+
+#include "capture/capture.h"
+#include "capture/record_gate.h"
+#include "capture/target_tasks.h"
+
+struct attachment {
+	struct capture *capture;
+	const struct targets *targets;
+	struct notes *notes;
+	struct record_gate gate;
+	u32_vector pids; /* that were there at the start */
+	task_vector threads;
+	bool has_standby;
+	/* Since `window_ns`, by the records' clock. */
+	uint64_t window_ns, window_samples, window_exits;
+};
+
+/* Opens the events, switched off. Borrows its arguments. Call attachment_deinit in any case. */
+MUST_CHECK struct error *attachment_init(struct attachment *attachment, struct capture *capture,
+					 const struct targets *targets, struct notes *notes);
+void attachment_deinit(struct attachment *attachment);
+/*
+ * Switches the events on, unless an exec will, and appends records for the tasks that exist. The
+ * rings must be drained from now on.
+ */
+MUST_CHECK struct error *attachment_start(struct attachment *attachment, struct buffer *records);
+/* Call it for every record that was drained, in time order. */
+MUST_CHECK struct error *attachment_admits(struct attachment *attachment,
+					   const struct record *record, bool *admits);

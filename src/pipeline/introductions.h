@@ -1,0 +1,11 @@
+/* Records for what a sample mentions and no record has told of yet: a process, a thread, a cgroup.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "machine/machine.h"
+
+/* Appends what should come before `record`. `attr` is the sideband's. */
+MUST_CHECK struct error *introductions_encode(const struct machine *machine,
+					      const struct perf_event_attr *attr,
+					      const struct record *record, struct buffer *records);
