@@ -30,6 +30,15 @@ static struct error *list_threads(struct attempt *attempt, bool *has_new)
 	return NULL;
 }
 
+static size_t count_openable(const struct counters *counters)
+{
+	size_t count = 0;
+
+	vector_for_each (event, &counters->events)
+		count += event->state == COUNT_DONE;
+	return count;
+}
+
 static struct error *open_new(struct attempt *attempt)
 {
 	struct counters *counters = attempt->counters;
@@ -46,7 +55,7 @@ static struct error *open_new(struct attempt *attempt)
 		if (error && error->number == EMFILE) {
 			error_destroy(error);
 			return targets_explain_descriptors(attempt->threads->count,
-							   counters->events.count);
+							   count_openable(counters));
 		}
 		TRY(error);
 		/* On, so that it shows whether the thread runs. */

@@ -1,5 +1,7 @@
 #include "capture/existing.h"
 
+#include <stdio.h>
+
 #include "base/file.h"
 #include "format/record_encode.h"
 #include "host/running_kernel.h"
@@ -8,9 +10,9 @@
 void existing_workload_record(const struct perf_event_attr *attr, pid_t pid, const char *program,
 			      struct buffer *records)
 {
-	char name[16] = "";
+	char name[16];
 
-	strncat(name, path_basename(program), sizeof(name) - 1);
+	snprintf(name, sizeof(name), "%s", path_basename(program));
 	record_encode_comm(records, attr, &(struct sample_id){ 0 },
 			   &(struct comm_record){ (uint32_t)pid, (uint32_t)pid, name, false });
 }

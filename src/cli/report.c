@@ -101,7 +101,8 @@ static const struct option options[] = {
 	{ 0, "stdio", NULL, "print text", parse_already_so, 0 },
 	{ 0, "json", NULL, "print JSON", parse_true, FIELD(json) },
 	{ 's', "sort", "KEYS",
-	  "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, dso, sym, srcline, "
+	  "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, cgroup, dso, sym, "
+	  "srcline, "
 	  "srcfile, symbol_daddr, dso_daddr; for branches symbol_from, symbol_to, dso_from, "
 	  "dso_to, mispredict, cycles",
 	  parse_sort, 0 },

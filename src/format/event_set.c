@@ -84,3 +84,9 @@ bool attr_counts_cpu_time(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
+
+bool attr_counts_cpu_time_or_cycles(const struct perf_event_attr *attr)
+{
+	return attr_counts_cpu_time(attr) || (attr->type == PERF_TYPE_HARDWARE &&
+					      (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES);
+}

@@ -36,3 +36,4 @@ MUST_CHECK struct error *recorded_event_set_name(struct recorded_event *event, c
 void attr_decode(struct cursor stored, struct perf_event_attr *attr);
 /* Whether the event's period is in nanoseconds of CPU time. */
 bool attr_counts_cpu_time(const struct perf_event_attr *attr);
+bool attr_counts_cpu_time_or_cycles(const struct perf_event_attr *attr);

@@ -112,15 +112,41 @@ static bool pin(struct image *image, struct host_path path)
 	return identity_try_path(image, path.text) == CANDIDATE_RIGHT;
 }
 
+static bool is_our_root(const char *root)
+{
+	struct stat theirs, ours;
+
+	return stat(root, &theirs) || stat("/", &ours) ||
+	       (theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino);
+}
+
+/* A container's debug files can be reached only while one of its processes lives. */
+static void pin_debug_file(struct image *image, const char *root)
+{
+	const struct debug_search_options options = { .symfs = root };
+	struct debug_search *search;
+
+	if (!image->file || elf_file_section(image->file, ".symtab") ||
+	    !succeeded(debug_search_create(&options, image->store->notes, &search)))
+		return;
+	image->debug_file =
+		debug_search_debug_file(search, image->path, &image->build_id, image->file);
+	image->debug_file_sought = image->debug_file;
+	debug_search_destroy(search);
+}
+
 void identity_pin(struct image *image, const struct mmap_record *mmap)
 {
 	const struct host *host = image->store->host;
+	struct host_path root = host_path(host, "/proc/%u/root", mmap->tid);
+	bool is_ours = identity_try_path(image, image->path) == CANDIDATE_RIGHT;
 
-	/* Our own view first; then the process's, for a container; then ways to a deleted file. */
+	/* After our own view, the process's, for a container; then ways to a deleted file. */
 	image->file_sought =
-		identity_try_path(image, image->path) == CANDIDATE_RIGHT ||
-		pin(image, host_path(host, "/proc/%u/root%s", mmap->tid, image->path)) ||
+		is_ours || pin(image, host_path(host, "/proc/%u/root%s", mmap->tid, image->path)) ||
 		pin(image, host_path(host, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mmap->tid,
 				     mmap->start, mmap->start + mmap->size)) ||
 		pin(image, host_path(host, "/proc/%u/exe", mmap->tid));
+	if (!is_ours || !is_our_root(root.text))
+		pin_debug_file(image, root.text);
 }

@@ -26,6 +26,17 @@ static double percent(uint64_t part, uint64_t whole)
 	return 100.0 * (double)part / (double)MAX(whole, 1);
 }
 
+bool quality_has_gap(const struct totals *totals, const struct recording *recording)
+{
+	uint64_t actual;
+
+	return (totals->sampled_ns || !totals->samples) &&
+	       attr_counts_cpu_time_or_cycles(&recording->events.list.items[0]->attr) &&
+	       !totals_lost_samples(totals, recording) && !totals->throttles &&
+	       quality_visible_cpu_time(recording, &actual) && actual > SHORTEST_JUDGED_NS &&
+	       percent(totals->sampled_ns, actual) < 75;
+}
+
 static void tell_truncation(const struct totals *totals, const struct recording *recording,
 			    struct notes *notes)
 {
@@ -72,12 +83,9 @@ void quality_add_notes(const struct totals *totals, const struct recording *reco
 		notes_add(notes, "the recording has a hardware trace, which sonde does not decode; "
 				 "'perf inject --itrace' turns it into samples");
 	tell_truncation(totals, recording, notes);
-	if (totals->sampled_ns && !lost && !totals->throttles &&
-	    quality_visible_cpu_time(recording, &actual) && actual > SHORTEST_JUDGED_NS &&
-	    percent(totals->sampled_ns, actual) < 75)
+	if (quality_has_gap(totals, recording) && quality_visible_cpu_time(recording, &actual))
 		notes_add(notes,
-			  "the samples cover only %.0f%% of the CPU time. Threads that end within "
-			  "one "
-			  "sampling period get none (raise -F), and neither do setuid programs",
+			  "the samples cover only %.0f%% of the CPU time: " GAP_CAUSE
+			  "; " GAP_REMEDY,
 			  percent(totals->sampled_ns, actual));
 }

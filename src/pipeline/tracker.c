@@ -86,8 +86,6 @@ static struct error *add_stack(struct tracker *tracker, struct tracked_sample *s
 static void count_sample(struct totals *totals, const struct tracked_sample *sample)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
-	bool counts_cycles = attr->type == PERF_TYPE_HARDWARE &&
-			     (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
 
 	if (!totals->samples++)
 		totals->first_time = sample->raw.time;
@@ -97,7 +95,7 @@ static void count_sample(struct totals *totals, const struct tracked_sample *sam
 		return;
 	if (attr_counts_cpu_time(attr))
 		totals->sampled_ns += sample->raw.period;
-	else if (counts_cycles && attr->freq && attr->sample_freq)
+	else if (attr_counts_cpu_time_or_cycles(attr) && attr->freq && attr->sample_freq)
 		totals->sampled_ns += NS_PER_SECOND / attr->sample_freq;
 }
 
@@ -113,6 +111,7 @@ static struct error *track_sample(struct tracker *tracker, const struct record *
 
 	sample->event = record->event;
 	sample->command = thread->name;
+	sample->cgroup = map_get(&tracker->machine.cgroups, sample->raw.cgroup);
 	sample->process = thread->process;
 	sample->thread_life = thread->life;
 	sample->data = NO_FRAME;

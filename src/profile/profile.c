@@ -6,6 +6,7 @@ static struct context context_of(const struct sort_keys *keys, const struct trac
 
 	return (struct context){
 		.command = set & BIT(KEY_COMMAND) ? sample->command : NULL,
+		.cgroup = set & BIT(KEY_CGROUP) ? sample->cgroup : NULL,
 		.pid = set & BIT(KEY_TGID) ? sample->raw.pid : 0,
 		.process_life = set & BIT(KEY_TGID) ? sample->process->life : 0,
 		.tid = set & THREAD_KEYS ? sample->raw.tid : 0,
@@ -117,6 +118,10 @@ struct error *profile_init(struct profile *profile, struct replay *replay,
 			   const struct profile_options *options)
 {
 	*profile = (struct profile){ .replay = replay, .options = *options };
+	if (sort_keys_have(&options->keys, KEY_CGROUP) &&
+	    !(replay->recording.events.list.items[0]->attr.sample_type & PERF_SAMPLE_CGROUP))
+		return error_new("the samples do not say which cgroup they are from; that takes "
+				 "Linux 5.7, and with perf its option --all-cgroups");
 	for (;;) {
 		const struct tracked_sample *sample;
 

@@ -10,6 +10,7 @@ static const struct {
 	[KEY_TID] = { "tid", NULL, "Tid:Command" },
 	[KEY_TGID] = { "tgid", NULL, "Tgid:Command" },
 	[KEY_CPU] = { "cpu", NULL, "CPU" },
+	[KEY_CGROUP] = { "cgroup", NULL, "Cgroup" },
 	[KEY_IMAGE] = { "dso", NULL, "Shared Object" },
 	[KEY_FUNCTION] = { "sym", "symbol", "Symbol" },
 	[KEY_SOURCE_LINE] = { "srcline", NULL, "Source:Line" },

@@ -9,6 +9,7 @@ enum sort_key {
 	KEY_TID,
 	KEY_TGID,
 	KEY_CPU,
+	KEY_CGROUP,
 	KEY_IMAGE,
 	KEY_FUNCTION,
 	KEY_SOURCE_LINE,

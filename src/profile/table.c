@@ -32,6 +32,7 @@ static struct error *intern_context(struct table *table, uint32_t profile_contex
 	const struct machine *machine = &table->profile->replay->tracker.machine;
 	const struct context *context = interner_key(&table->profile->contexts, profile_context);
 	struct row_context row = { .command = machine_name_in_hindsight(machine, context->command),
+				   .cgroup = context->cgroup,
 				   .pid = context->pid,
 				   .tid = context->tid,
 				   .cpu = context->cpu,
@@ -153,6 +154,7 @@ static int compare_keys(const struct row *a, const struct row *b)
 		COMPARE(a->context->pid, b->context->pid),
 		COMPARE(a->context->tid, b->context->tid),
 		COMPARE(a->context->cpu, b->context->cpu),
+		compare_texts(a->context->cgroup, b->context->cgroup),
 		compare_texts(a->site->image, b->site->image),
 		compare_functions(a->site->function, b->site->function),
 		compare_texts(a->site->source_line, b->site->source_line),

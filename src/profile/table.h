@@ -26,7 +26,7 @@ struct place {
 
 /* What a row has beside its site, with addresses resolved. */
 struct row_context {
-	const char *command;
+	const char *command, *cgroup;
 	struct place data, from, to;
 	uint32_t pid, tid, cpu;
 	uint32_t process_life, thread_life;

@@ -46,6 +46,7 @@ static void add_cell(struct buffer *text, const struct table *table, const struc
 	const struct row_context *context = row->context;
 	const char *plain[KEY_COUNT] = {
 		[KEY_COMMAND] = context->command,
+		[KEY_CGROUP] = context->cgroup,
 		[KEY_IMAGE] = row->site->image,
 		[KEY_SOURCE_LINE] = row->site->source_line,
 		[KEY_SOURCE_FILE] = row->site->source_file,

@@ -81,6 +81,8 @@ void summary_text_add(struct buffer *text, const struct table *table)
 	buffer_add_char(text, '\n');
 	if (!table->event->index)
 		add_cpu_time(text, replay);
+	if (!table->event->index && quality_has_gap(totals, &replay->recording))
+		buffer_add_string(text, "# Gap:      " GAP_CAUSE ";\n#           " GAP_REMEDY "\n");
 	if (!run->kernel_hidden)
 		return;
 	buffer_add_string(text, "# Hidden:   time in the kernel");
