@@ -1,15 +1,17 @@
 # A front for CMake and the scripts in tools/. Everything that is built goes under build/.
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 
-# $(call build,FOLDER,FLAGS)
+# $(call build,FOLDER,FLAGS[,TARGET])
 define build
 	@command -v cmake >/dev/null || { echo "cmake is missing: run 'make deps'" >&2; exit 1; }
 	@cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
-	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
+	@MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) $(if $(3),--target $(3))
 endef
 
-.PHONY: all deps demo test test-pmu sanitized arm64 bench format clean
+.PHONY: all deps demo test test-pmu sanitized arm64 fuzz bench format clean
 
 all:
 	$(call build,build,)
@@ -37,6 +39,12 @@ sanitized:
 arm64:
 	@tools/deps arm64
 	$(call build,build/arm64,--toolchain $(CURDIR)/tools/arm64.cmake -DCMAKE_SYSROOT="$$(tools/deps sysroot)")
+
+fuzz:
+	@tools/deps build fuzz
+	@$(MAKE) --no-print-directory all
+	$(call build,build/fuzz,-DCMAKE_C_COMPILER=clang -DSONDE_FUZZ=ON -DSONDE_SANITIZE=ON -DSONDE_TESTS=ON,fuzz_targets)
+	@tools/fuzz build/fuzz build/sonde $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 bench:
 	@tools/deps build bench

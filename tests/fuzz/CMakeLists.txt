@@ -1,0 +1,20 @@
+# With SONDE_FUZZ each target is a libFuzzer program. Otherwise it is a test of its kept inputs.
+add_custom_target(fuzz_targets)
+file(GLOB targets CONFIGURE_DEPENDS *_fuzz.c)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} sandbox.c)
+  target_link_libraries(${name} PRIVATE test_support)
+  target_link_options(${name} PRIVATE
+                      LINKER:--wrap=open,--wrap=openat,--wrap=opendir,--wrap=realpath
+                      LINKER:--wrap=vendor_create)
+  string(REPLACE _fuzz "" folder ${name})
+  file(GLOB findings CONFIGURE_DEPENDS findings/${folder}/*)
+  if(SONDE_FUZZ)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${name} PRIVATE rerun.c)
+    add_test(NAME ${name} COMMAND ${name} ${findings})
+  endif()
+  add_dependencies(fuzz_targets ${name})
+endforeach()

@@ -1,0 +1,105 @@
+"""Writes the first inputs of one fuzz target: make_seeds.py TARGET FOLDER SONDE."""
+
+import lzma
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent / "seeds"
+SMALL = ("-O2", "-nostdlib", "-Wl,--build-id,-z,noseparate-code,-z,norelro,-z,max-page-size=16",
+         f"-ffile-prefix-map={SOURCES}=.")
+LIBRARY = (*SMALL, "-shared", "-fPIC", SOURCES / "program.c")
+
+
+def run(folder, *command):
+    """A seed that this machine cannot make is left out, with a word."""
+    words = [str(word) for word in command]
+    made = shutil.which(words[0]) and not subprocess.run(
+        words, cwd=folder, capture_output=True, env={"PATH": "/usr/bin:/bin", "HOME": str(folder)}
+    ).returncode
+    if not made:
+        print("no seed from:", *words, file=sys.stderr)
+    return made
+
+
+def tracing_data(print_format):
+    def sized(text, size="Q"):
+        return struct.pack("<" + size, len(text)) + text.encode()
+
+    fields = [("unsigned short common_type", 0, 2), ("int pid", 4, 4), ("char comm[8]", 8, 8),
+              ("__data_loc char[] name", 16, 4), ("unsigned long ip", 24, 8)]
+    lines = ["\tfield:%s;\toffset:%d;\tsize:%d;\tsigned:0;\n" % field for field in fields]
+    event = (f"name: wake\nID: 300\nformat:\n{lines[0]}\n{''.join(lines[1:])}\n"
+             f"print fmt: {print_format}\n")
+    sample = struct.pack("<HHi8sHHIQ8s", 300, 0, 7, b"comm", 32, 5, 0, 0x1000, b"name")
+    return (bytes([len(sample)]) + sample + b"\x17\x08Dtracing0.6\0\0\x08" + struct.pack("<I", 4096)
+            + b"header_page\0" + sized("") + b"header_event\0" + sized("")
+            + struct.pack("<II", 0, 1) + b"sched\0" + struct.pack("<I", 1) + sized(event)
+            + sized("", "I") + sized('0x1000 : "constant"\n', "I") + sized(""))
+
+
+def text_seeds(_folder, _sonde):
+    by_parser = [
+        [b"cycles:uppp,{instructions,r1a8}:SW", b"cpu/event=0x3c,umask=1,inv,name='x',period=9/k",
+         b"L1-dcache-load-misses,duration_time", b"mem:0x1000/8:rw", b"sched:wa*", b"mem:total:w",
+         b"uncore_imc/cas_count_read/,power/energy-pkg/", b"uprobe:/program:main%return"],
+        [b"100 * (a-b - [cpu/x/]) / max(c, min(1.5e3, -d))"],
+        [b"ffffffff81000000 T _text\nffffffff81000100 t local\nffffffff81000400 D data\n"
+         b"ffffffff81010000 T _etext\nffffffffc0000000 t probe\t[module]\n"],
+        [b"_ZNSt6vectorIiSaIiEE9push_backERKi.cold", b"_ZN4core3fmt5write17h0123456789abcdefE",
+         b"_RINvNtC3std3mem8align_ofjEB4_", b"_ZZ4mainENKUlT_E_clIJiiEEEDaDpS_@plt"],
+        [tracing_data(text) for text in (
+            '"%s %d %s %pS", REC->comm, REC->pid, __get_str(name), (void *)REC->ip',
+            '"%s %s", __print_flags(REC->pid & 3, "|", { 1, "A" }, { 1 << 1, "B" }), '
+            'REC->pid > 2 ? __print_symbolic(REC->pid, { 7, "S" }) : "no"',
+            '"%s %*s %08lx %s", __print_hex(REC->comm, 4), 3, REC->ip, REC->ip / 2 + '
+            'REC->comm[1], __print_array(REC->comm, 2, 4)')],
+        [bytes([0x76, 8, 0, 0x06, 0, 0, 0x31, 0, 0, 0x22, 0, 0, 0x12, 0, 0, 0x28, 0, 0])],
+    ]
+    return [b"%d" % number + seed for number, seeds in enumerate(by_parser) for seed in seeds]
+
+
+def elf_seeds(folder, _sonde):
+    builds = [
+        ("gcc", *LIBRARY, "-gdwarf-5"),
+        ("gcc", *LIBRARY, "-gdwarf-4", "-fno-asynchronous-unwind-tables", "-fcf-protection"),
+        ("gcc", *LIBRARY, "-gdwarf-2", "-gz", "-fno-plt"),
+        ("gcc", *LIBRARY, "-g", "-m32"),
+        ("gcc", *LIBRARY, "-s", "-mforce-drap", "-mstackrealign"),
+        ("gcc", *LIBRARY, "-fno-asynchronous-unwind-tables", "-fno-omit-frame-pointer"),
+        ("clang", *LIBRARY, "-gdwarf-5", "-gdwarf64", "-ffunction-sections"),
+        ("aarch64-linux-gnu-gcc", *LIBRARY, "-g", "-mbranch-protection=standard"),
+        ("aarch64-linux-gnu-gcc", *LIBRARY, "-fno-asynchronous-unwind-tables",
+         "-fno-unwind-tables"),
+        ("gcc", *SMALL, "-static", "-s", "-Wl,-e,0", SOURCES / "go_table.S"),
+    ]
+    output = folder / "out"
+    for build in builds:
+        if run(folder, *build, "-o", output):
+            yield output.read_bytes()
+    (folder / "names.xz").write_bytes(lzma.compress(output.read_bytes()))
+    if run(folder, "objcopy", "--add-section", ".gnu_debugdata=names.xz", output):
+        yield output.read_bytes()
+    if (run(folder, "gcc", *LIBRARY, "-gdwarf-4", "-gsplit-dwarf", "-o", output)
+            and run(folder, "dwp", "-e", output)):
+        for name in ("info.dwo", "abbrev.dwo", "str.dwo", "str_offsets.dwo", "cu_index"):
+            run(folder, "objcopy", "--dump-section", f".debug_{name}=part", "out.dwp", "unused")
+            run(folder, "objcopy", "--add-section", f".debug_{name}=part", output)
+        yield output.read_bytes()
+
+
+def main(target, destination, sonde):
+    Path(destination).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        seeds = list(globals()[f"{target}_seeds"](Path(folder), Path(sonde).resolve()))
+    if not seeds:
+        sys.exit(f"no seed could be made for {target}")
+    for number, seed in enumerate(seeds):
+        Path(destination, f"seed-{number}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
