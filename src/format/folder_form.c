@@ -11,8 +11,7 @@ enum { PART_LIMIT = 4096 };
 /* Each file may have been compressed on its own. */
 static const char *const endings[] = { "", ".gz", ".xz", ".zst" };
 
-/* Takes the first of the name's spellings that exists. */
-static struct error *open_member(const char *folder, const char *name, int *fd)
+struct error *folder_open_member(const char *folder, const char *name, int *fd)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
 		AUTO_BUFFER struct buffer path = { 0 };
@@ -30,11 +29,10 @@ static struct error *open_member(const char *folder, const char *name, int *fd)
 
 struct error *folder_open_main(const char *folder, int *fd)
 {
-	return open_member(folder, "data", fd);
+	return folder_open_member(folder, "data", fd);
 }
 
-/* One more than the highest number, so that a gap shows. */
-static struct error *count_parts(const char *folder, size_t *count)
+struct error *folder_count_parts(const char *folder, size_t *count)
 {
 	DIR *listing = opendir(folder);
 
@@ -60,7 +58,7 @@ struct error *folder_open_parts(const char *folder, struct stream_context *conte
 {
 	size_t count = 0;
 
-	TRY(count_parts(folder, &count));
+	TRY(folder_count_parts(folder, &count));
 	TRY_ALLOC(vector_reserve(streams, streams->count + count));
 	for (size_t i = 0; i < count; i++) {
 		AUTO_BUFFER struct buffer name = { 0 };
@@ -69,7 +67,7 @@ struct error *folder_open_parts(const char *folder, struct stream_context *conte
 
 		buffer_printf(&name, "data.%zu", i);
 		AUTO_DESTROY(error)
-		struct error *error = open_member(folder, buffer_string(&name), &fd);
+		struct error *error = folder_open_member(folder, buffer_string(&name), &fd);
 
 		if (error) {
 			damage_add(&context->damage, "%s; its records are missing", error->message);
@@ -77,6 +75,26 @@ struct error *folder_open_parts(const char *folder, struct stream_context *conte
 		}
 		TRY(input_create(fd, 0, INPUT_TO_END, &context->damage, &input));
 		TRY(record_stream_create(context, input, buffer_string(&name),
+					 &streams->items[streams->count]));
+		streams->count++;
+	}
+	return NULL;
+}
+
+struct error *folder_open_archived_parts(const struct archive *archive,
+					 struct stream_context *context, stream_vector *streams)
+{
+	vector_for_each (member, &archive->members) {
+		struct input *input;
+
+		if (!archive_is_part(member))
+			continue;
+		if (streams->count > PART_LIMIT)
+			return error_new("it has more than the limit of %d files", PART_LIMIT);
+		TRY_ALLOC(vector_reserve(streams, streams->count + 1));
+		TRY(input_create(archive->fd, member->offset, member->size, &context->damage,
+				 &input));
+		TRY(record_stream_create(context, input, path_basename(member->name),
 					 &streams->items[streams->count]));
 		streams->count++;
 	}

@@ -22,6 +22,7 @@ struct reader {
 	record_vector leading; /* read for the description; each holds on to its chunk */
 	size_t next_leading;
 	uint64_t unknown_records;
+	struct archive *archive; /* or NULL */
 };
 
 static struct error *check_form(struct reader *reader, const struct input *input)
@@ -92,10 +93,27 @@ static struct error *read_leading(struct reader *reader)
 	return description_seal(&reader->description);
 }
 
+static struct error *load_archived(struct reader *reader)
+{
+	const struct tar_member *member = archive_recording(reader->archive);
+
+	if (!member)
+		return error_new("the archive has no recording: it is damaged or cut short");
+	TRY(open_main(reader, reader->archive->fd, member->offset, member->size));
+	reader->description.recording->modified_ns = member->modified * NS_PER_SECOND;
+	TRY(read_leading(reader));
+	return folder_open_archived_parts(reader->archive, &reader->context,
+					  &reader->merge.streams);
+}
+
 /* `folder` is NULL unless the recording is one. */
 static struct error *load(struct reader *reader, int fd, struct file_section range,
 			  const char *folder)
 {
+	if (!range.offset && !folder)
+		TRY(archive_open(fd, &reader->context.damage, &reader->archive));
+	if (reader->archive)
+		return load_archived(reader);
 	TRY(open_main(reader, fd, range.offset, range.size));
 	TRY(read_leading(reader));
 	if (folder)
@@ -171,6 +189,7 @@ void reader_destroy(struct reader *reader)
 	stream_merge_deinit(&reader->merge);
 	description_deinit(&reader->description);
 	chunk_pool_deinit(&reader->context.pool);
+	archive_destroy(reader->archive);
 	free(reader);
 }
 
@@ -233,6 +252,11 @@ struct error *reader_section(const struct reader *reader, unsigned feature, stru
 		buffer_add(section, from_records->data, from_records->size);
 	TRY_ALLOC(!section->failed);
 	return NULL;
+}
+
+const struct archive *reader_archive(const struct reader *reader)
+{
+	return reader->archive;
 }
 
 struct damage *reader_damage(struct reader *reader)

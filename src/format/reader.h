@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "format/damage.h"
+#include "format/archive.h"
 #include "format/recording.h"
 #include "format/source.h"
 
@@ -30,6 +30,8 @@ MUST_CHECK struct error *reader_payload(struct reader *reader, struct bytes *pie
 /* Appends a header section as it is stored, or nothing if it is absent or damaged. */
 MUST_CHECK struct error *reader_section(const struct reader *reader, unsigned feature,
 					struct buffer *section);
+/* The archive that the recording is in, or NULL. */
+const struct archive *reader_archive(const struct reader *reader);
 /* What was found missing so far. */
 struct damage *reader_damage(struct reader *reader);
 /* Tells what was skipped, once the records have ended. */
