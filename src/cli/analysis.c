@@ -75,7 +75,7 @@ const char *default_build_id_cache(struct arena *arena)
 	return getenv("PERF_BUILDID_DIR") ?: home ? arena_printf(arena, "%s/.debug", home) : NULL;
 }
 
-static const char *default_input(void)
+const char *default_input(void)
 {
 	struct stat status;
 
@@ -83,6 +83,12 @@ static const char *default_input(void)
 	    S_ISFIFO(status.st_mode))
 		return "-";
 	return DEFAULT_INPUT;
+}
+
+void analysis_set_defaults(struct analysis_settings *shared, struct arena *arena)
+{
+	shared->replay.symbols.search.build_id_cache = default_build_id_cache(arena);
+	shared->replay.symbols.search.remote = true;
 }
 
 static struct error *open_and_run(void *settings, struct analysis_settings *shared,
@@ -112,8 +118,7 @@ int analysis_run(struct invocation *invocation, void *settings, struct analysis_
 	size_t told = 0;
 	int status;
 
-	shared->replay.symbols.search.build_id_cache = default_build_id_cache(&invocation->arena);
-	shared->replay.symbols.search.remote = true;
+	analysis_set_defaults(shared, &invocation->arena);
 	if (command_parse(invocation, settings, &status)) {
 		host_raise_descriptor_limit();
 		struct error *error = open_and_run(settings, shared, body, &notes, &output);

@@ -16,6 +16,10 @@ extern const struct option recording_options[];
 
 /* The folder of perf's build-id cache, or NULL. */
 const char *default_build_id_cache(struct arena *arena);
+/* The recording to read if none is named. */
+const char *default_input(void);
+/* All but the recording's path. */
+void analysis_set_defaults(struct analysis_settings *shared, struct arena *arena);
 
 typedef struct error *analysis_body(void *settings, struct replay *replay, struct output *output);
 

@@ -14,6 +14,7 @@ static const struct command *const commands[] = {
 	&buildid_list_command,
 	&repair_command,
 	&stat_command,
+	&archive_command,
 	&list_command,
 	&doctor_command,
 };

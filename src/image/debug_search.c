@@ -162,8 +162,22 @@ static const char *read_link(struct elf_file *binary, uint32_t *checksum)
 	return cursor.overrun || !*name ? NULL : path_basename(name);
 }
 
+static struct archive_key key_of(const struct query *query)
+{
+	return query->id.size ? archived_key_of_build("debug", &query->id)
+			      : archived_key("debug/crc-%08x/", query->checksum);
+}
+
+static void try_archive(struct query *query)
+{
+	consider(query, archived_open(query->search->options.archives, key_of(query), NULL));
+}
+
 static struct elf_file *finish(struct query *query, const char *path)
 {
+	if (query->found)
+		archived_keep(query->search->options.archives, key_of(query), query->found->path,
+			      query->found);
 	if (!query->found && query->other_build[0])
 		notes_add(query->search->notes,
 			  "%s belongs to another build of %s and is ignored: install the debug "
@@ -200,6 +214,11 @@ const char *debug_search_symfs(const struct debug_search *search)
 	return search->root_count > 1 ? search->roots[0] : NULL;
 }
 
+struct archives debug_search_archives(const struct debug_search *search)
+{
+	return search->options.archives;
+}
+
 struct elf_file *debug_search_binary(struct debug_search *search, const struct build_id *id)
 {
 	struct query query = { .search = search, .id = *id, .is_useful = has_code };
@@ -230,6 +249,8 @@ struct elf_file *debug_search_debug_file(struct debug_search *search, const char
 	if (binary && (!id->size || build_id_matches(id, &binary->build_id)))
 		query.id = binary->build_id;
 	query.has_checksum = link;
+	query.is_useful = has_debug_data;
+	try_archive(&query);
 	for (size_t i = 0; i < search->root_count; i++) {
 		const char *root = search->roots[i];
 
@@ -259,6 +280,7 @@ struct elf_file *debug_search_alt_file(struct debug_search *search, struct elf_f
 	query.id = build_id_from(cursor_bytes(&cursor, cursor.left));
 	if (!query.id.size)
 		return NULL;
+	try_archive(&query);
 	if (*name != '/') {
 		/* Files in build-id folders are often links, and the name starts at the target. */
 		AUTO_FREE char *real = realpath(file->path, NULL);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "image/elf/elf_file.h"
+#include "image/archived.h"
 
 struct debug_search_options {
 	const char *symfs; /* put before every absolute path, or NULL */
@@ -10,6 +10,7 @@ struct debug_search_options {
 	const char *build_id_cache;
 	/* Whether to ask debuginfod servers; they are asked only if DEBUGINFOD_URLS is set. */
 	bool remote;
+	struct archives archives;
 };
 
 struct debug_search;
@@ -36,3 +37,4 @@ struct elf_file *debug_search_debug_file(struct debug_search *search, const char
 struct elf_file *debug_search_alt_file(struct debug_search *search, struct elf_file *file);
 /* The folder that absolute paths are first looked for under, or NULL. */
 const char *debug_search_symfs(const struct debug_search *search);
+struct archives debug_search_archives(const struct debug_search *search);

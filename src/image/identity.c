@@ -4,6 +4,7 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "image/kernel/kernel_symbols.h"
 
@@ -105,6 +106,53 @@ enum candidate identity_try_path(struct image *image, const char *path)
 					    .modified_ns = timespec_ns(status.st_mtim) };
 	image->file = TAKE(file);
 	return CANDIDATE_RIGHT;
+}
+
+static struct archive_key key_of_mapping(const struct image *image)
+{
+	return archived_key("binaries/%08lx-%" PRIx64 "-%" PRIx64 "-%" PRIx64 "/",
+			    crc32_z(0, (const Bytef *)image->path, strlen(image->path)),
+			    image->inode, image->generation, image->since);
+}
+
+struct archive_key identity_archive_key(const struct image *image)
+{
+	return image->build_id.size ? archived_key_of_build("binaries", &image->build_id)
+				    : key_of_mapping(image);
+}
+
+/* A copy has neither inode nor date. Those were checked when it was put under its key. */
+static bool is_right_copy(const struct image *image, const struct elf_file *file)
+{
+	const struct file_stamp *stamp = &image->stamp;
+	uint32_t checksum;
+
+	if (image->build_id.size)
+		return build_id_matches(&image->build_id, &file->build_id);
+	if (stamp->size && file->size != stamp->size)
+		return false;
+	return !stamp->has_checksum ||
+	       (succeeded(elf_file_checksum(file, &checksum)) && checksum == stamp->checksum);
+}
+
+void identity_try_archive(struct image *image)
+{
+	struct archives archives = image->store->options.search.archives;
+	struct archive_key key = identity_archive_key(image);
+
+	/* A stream may tell a build id only after the first sample in that file. */
+	if (!archive_find(archives.source, key))
+		key = key_of_mapping(image);
+	AUTO_DESTROY(elf_file) struct elf_file *file = archived_open(archives, key, image->path);
+
+	if (file && is_right_copy(image, file)) {
+		image->build_id = file->build_id;
+		image->file = TAKE(file);
+	} else if (file) {
+		notes_add(image->store->notes,
+			  "the archived copy of %s is of another build, and is ignored",
+			  image->path);
+	}
 }
 
 static bool pin(struct image *image, struct host_path path)

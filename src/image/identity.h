@@ -14,5 +14,9 @@ void identity_pin(struct image *image, const struct mmap_record *mmap);
 /* Makes the file at `path` the image's if it is the right build, and else says what it is. */
 enum candidate { CANDIDATE_RIGHT, CANDIDATE_UNREADABLE, CANDIDATE_OTHER_BUILD };
 enum candidate identity_try_path(struct image *image, const char *path);
+/* What an archive keeps the image's file under, by what is known of it so far. */
+struct archive_key identity_archive_key(const struct image *image);
+/* Makes the archived copy the image's file, if there is one and it is the right build. */
+void identity_try_archive(struct image *image);
 /* Whether the image's open file has been written to since it was opened. */
 bool identity_file_changed(const struct image *image);

@@ -58,7 +58,7 @@ struct image {
 
 	/* Loaded on demand. */
 	bool file_sought, debug_file_sought, sources_sought, go_sought, ranges_loaded;
-	bool kallsyms_usable;
+	bool kallsyms_usable, names_archived;
 	struct elf_file *file, *debug_file, *debugdata;
 	struct image_symbols code, data;
 	function_range_vector ranges;

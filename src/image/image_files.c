@@ -51,6 +51,9 @@ static void seek_file(struct image *image)
 	struct image_store *store = image->store;
 	enum candidate found = CANDIDATE_UNREADABLE;
 
+	identity_try_archive(image);
+	if (image->file)
+		return;
 	if (image->kind == IMAGE_VDSO) {
 		open_vdso(image);
 	} else {
@@ -78,11 +81,15 @@ static void seek_file(struct image *image)
 struct elf_file *image_file(struct image *image)
 {
 	if (!image->file_sought) {
+		/* Finding the file may teach us a build id that the recording does not have. */
+		struct archive_key key = identity_archive_key(image);
+
 		image->file_sought = true;
 		if (image_has_file_offsets(image))
 			seek_file(image);
 		else if (image->kind == IMAGE_KERNEL)
 			kernel_open_vmlinux(image);
+		archived_keep(image->store->options.search.archives, key, image->path, image->file);
 	}
 	return image->file;
 }

@@ -50,8 +50,10 @@ struct error *replay_open(const struct host *host, const struct replay_options *
 	replay->source.keeps_order = !all_records_have_times(&replay->recording);
 	TRY(check_whole(replay));
 	TRY(name_events(&replay->recording));
-	TRY(tracker_init(&replay->tracker, host, &replay->recording, &options->symbols, false,
-			 notes));
+	struct symbol_options symbols = options->symbols;
+
+	symbols.search.archives.source = reader_archive(replay->reader);
+	TRY(tracker_init(&replay->tracker, host, &replay->recording, &symbols, false, notes));
 	*result = TAKE(replay);
 	return NULL;
 }

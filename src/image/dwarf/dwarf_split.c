@@ -1,5 +1,7 @@
 #include "image/dwarf/dwarf_split.h"
 
+#include <inttypes.h>
+
 #include "base/file.h"
 #include "image/dwarf/dwarf_package.h"
 
@@ -42,25 +44,41 @@ static void try_sections(struct attempt *attempt, const struct elf_file *file,
 		dwarf_handle_deinit(&split->handle);
 }
 
+static struct archive_key unit_key(const struct attempt *attempt)
+{
+	return archived_key("split/%016" PRIx64 "/", attempt->id);
+}
+
+/* Consumes `candidate`, which may be NULL. */
+static void consider(struct attempt *attempt, struct elf_file *candidate)
+{
+	AUTO_DESTROY(elf_file) struct elf_file *file = candidate;
+	struct dwarf_sections *sections = &attempt->split->sections;
+
+	if (!file)
+		return;
+	sections->split = true;
+	if (succeeded(dwarf_sections_load(sections, file, SPLIT_SECTIONS)))
+		try_sections(attempt, file, sections->contents);
+	if (attempt->found) {
+		archived_keep(attempt->search->archives, unit_key(attempt), file->path, file);
+	} else {
+		attempt->stale = true;
+		dwarf_sections_deinit(sections);
+	}
+}
+
 static PRINTF_LIKE(2, 3) void try_file(struct attempt *attempt, const char *format, ...)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
-	AUTO_DESTROY(elf_file) struct elf_file *file = NULL;
-	struct dwarf_sections *sections = &attempt->split->sections;
+	struct elf_file *file;
 	va_list arguments;
 
 	va_start(arguments, format);
 	buffer_vprintf(&path, format, arguments);
 	va_end(arguments);
-	if (attempt->found || !succeeded(elf_file_open(buffer_string(&path), &file)))
-		return;
-	sections->split = true;
-	if (succeeded(dwarf_sections_load(sections, file, SPLIT_SECTIONS)))
-		try_sections(attempt, file, sections->contents);
-	if (!attempt->found) {
-		attempt->stale = true;
-		dwarf_sections_deinit(sections);
-	}
+	if (!attempt->found && succeeded(elf_file_open(buffer_string(&path), &file)))
+		consider(attempt, file);
 }
 
 static void try_files(struct attempt *attempt, const char *name)
@@ -71,11 +89,25 @@ static void try_files(struct attempt *attempt, const char *name)
 
 	if (*name == '/')
 		folder = "";
+	if (!attempt->found)
+		consider(attempt,
+			 archived_open(attempt->search->archives, unit_key(attempt), NULL));
 	if (symfs)
 		try_file(attempt, "%s/%s/%s", symfs, folder, name);
 	try_file(attempt, "%s/%s", folder, name);
 	try_file(attempt, "%.*s./%s/%s", beside, binary, *folder == '/' ? "." : folder, name);
 	try_file(attempt, "%.*s%s", beside, binary, path_basename(name));
+}
+
+/* A package has no identity of its own, so it goes by that of the file with the skeletons. */
+static struct archive_key package_key(const struct elf_file *file)
+{
+	uint32_t checksum = 0;
+
+	if (file->build_id.size)
+		return archived_key_of_build("packages", &file->build_id);
+	succeeded(elf_file_checksum(file, &checksum));
+	return archived_key("packages/crc-%08x/", checksum);
 }
 
 /* The package of "program" and of "program.debug" is "program.dwp". */
@@ -89,7 +121,10 @@ static struct error *open_package(struct dwarf_split_search *search)
 		path.size = 0;
 		buffer_printf(&path, "%.*s.dwp", (int)(extension - binary), binary);
 	}
-	if (!succeeded(elf_file_open(buffer_string(&path), &search->package)))
+	if (search->archives.source || search->archives.target)
+		search->package_key = package_key(search->file);
+	search->package = archived_open(search->archives, search->package_key, NULL);
+	if (!search->package && !succeeded(elf_file_open(buffer_string(&path), &search->package)))
 		return NULL;
 	struct elf_section *index = elf_file_section(search->package, ".debug_cu_index");
 
@@ -119,6 +154,9 @@ static void try_package(struct attempt *attempt)
 				 sections))
 		try_sections(attempt, search->package, sections);
 	attempt->stale = !attempt->found;
+	if (attempt->found)
+		archived_keep(search->archives, search->package_key, search->package->path,
+			      search->package);
 }
 
 struct error *dwarf_split_open(struct dwarf_split_search *search, struct dwarf_unit *skeleton,

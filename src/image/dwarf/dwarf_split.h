@@ -1,15 +1,17 @@
 /* Finds the entries that -gsplit-dwarf moved out of a binary, in .dwo files or a .dwp package. */
 #pragma once
 
-#include "base/notes.h"
+#include "image/archived.h"
 #include "image/dwarf/dwarf_unit.h"
 
-/* Set the first three fields, and leave the rest zero. */
+/* Set the first four fields, and leave the rest zero. */
 struct dwarf_split_search {
 	const struct elf_file *file; /* the one with the skeletons */
 	const char *symfs;	     /* or NULL */
+	struct archives archives;
 	struct notes *notes;
 	bool package_tried;
+	struct archive_key package_key;
 	struct elf_file *package;
 	struct dwarf_sections package_sections;
 	struct bytes package_index;

@@ -112,7 +112,8 @@ struct error *source_index_open(struct elf_file *file, struct debug_search *sear
 	index->file = file;
 	index->notes = notes;
 	index->split_search =
-		(struct dwarf_split_search){ file, debug_search_symfs(search), .notes = notes };
+		(struct dwarf_split_search){ file, debug_search_symfs(search),
+					     debug_search_archives(search), .notes = notes };
 	if (!carry_on(index, dwarf_view_init(&index->view, file, DWARF_SOURCES)) ||
 	    !index->view.dwarf ||
 	    !carry_on(index,

@@ -4,6 +4,8 @@
 
 #include "host/running_kernel.h"
 #include "image/elf/elf_symbols.h"
+#include "image/identity.h"
+#include "image/kernel/archived_names.h"
 #include "image/kernel/kallsyms.h"
 
 struct module_name {
@@ -66,14 +68,21 @@ bool kernel_is_running_here(const struct image_store *store)
 	return lies_where_recorded(store);
 }
 
+/* Without a path, it is the archived one, if there is one. */
 static struct error *load_vmlinux(struct image *kernel, const char *path)
 {
 	AUTO_DESTROY(elf_file) struct elf_file *file = NULL;
 	struct symbol_table *table = &kernel->code.table;
 
-	TRY(elf_file_open(path, &file));
+	if (path) {
+		TRY(elf_file_open(path, &file));
+	} else {
+		identity_try_archive(kernel);
+		if (!(file = TAKE(kernel->file)))
+			return NULL;
+	}
 	if (kernel->build_id.size && !build_id_matches(&kernel->build_id, &file->build_id))
-		return error_new("%s is not the recorded kernel, which has build id %s", path,
+		return error_new("%s is not the recorded kernel, which has build id %s", file->path,
 				 build_id_format(&kernel->build_id).text);
 	TRY(elf_symbols_load(file, SYMBOLS_CODE, table));
 	vector_for_each (symbol, &table->symbols)
@@ -89,7 +98,7 @@ static struct error *load_vmlinux(struct image *kernel, const char *path)
 void kernel_open_vmlinux(struct image *kernel)
 {
 	const char *path = kernel->store->options.vmlinux;
-	AUTO_DESTROY(error) struct error *error = path ? load_vmlinux(kernel, path) : NULL;
+	AUTO_DESTROY(error) struct error *error = load_vmlinux(kernel, path);
 
 	if (!error)
 		return;
@@ -109,7 +118,8 @@ static void *read_running_kallsyms(void *argument)
 void kernel_expect_lookups(struct image_store *store)
 {
 	if (!store->kallsyms_sought && !store->kallsyms_task.running && !store->kernel->saved &&
-	    !store->options.kallsyms && !store->options.vmlinux && kernel_is_running_here(store))
+	    !store->options.kallsyms && !store->options.vmlinux &&
+	    !store->options.search.archives.source && kernel_is_running_here(store))
 		error_destroy(task_start(&store->kallsyms_task, read_running_kallsyms, store));
 }
 
@@ -199,7 +209,7 @@ static bool owns(const struct image *image, const char *owner)
 	return !owner || image->store->live || image->store->options.kallsyms;
 }
 
-struct error *kernel_find_symbol(struct image *image, uint64_t address,
+static struct error *find_symbol(struct image *image, uint64_t address,
 				 const struct symbol **symbol)
 {
 	const char *owner;
@@ -213,7 +223,14 @@ struct error *kernel_find_symbol(struct image *image, uint64_t address,
 	}
 	if (!image->code.loaded) {
 		image->code.loaded = true;
-		TRY(relate_to_kallsyms(image));
+		if (!image->store->options.kallsyms)
+			TRY(archived_names_load(image));
+		if (!image->names_archived)
+			TRY(relate_to_kallsyms(image));
+	}
+	if (image->names_archived) {
+		*symbol = symbol_table_find(&image->code.table, address);
+		return NULL;
 	}
 	const struct symbol *now =
 		image->kallsyms_usable
@@ -228,4 +245,12 @@ struct error *kernel_find_symbol(struct image *image, uint64_t address,
 	then->start += image->slide;
 	*symbol = then;
 	return NULL;
+}
+
+struct error *kernel_find_symbol(struct image *image, uint64_t address,
+				 const struct symbol **symbol)
+{
+	TRY(find_symbol(image, address, symbol));
+	return image->kallsyms_usable || image->names_archived ? archived_names_keep(image, *symbol)
+							       : NULL;
 }

@@ -1,0 +1,127 @@
+#include <fcntl.h>
+#include <signal.h>
+
+#include "base/text.h"
+#include "cli/analysis.h"
+#include "cli/messages.h"
+#include "format/archive_recording.h"
+#include "pipeline/archiver.h"
+#include "view/script.h"
+
+struct settings {
+	struct analysis_settings analysis;
+	const char *output;
+};
+
+#define FIELD(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{ 'o', "output", "FILE", "the archive (default: the recording's name with .tar)",
+	  parse_text, FIELD(output) },
+	{ 0 },
+};
+
+/* A signal handler has no other way to know. */
+static const char *volatile unfinished;
+
+static void remove_and_end(int number)
+{
+	if (unfinished)
+		unlink(unfinished);
+	raise(number);
+}
+
+static void remove_on_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	const struct sigaction action = { .sa_handler = remove_and_end,
+					  .sa_flags = (int)SA_RESETHAND };
+	struct sigaction before;
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (!sigaction(numbers[i], NULL, &before) && before.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &action, NULL);
+	/* So that a limit on the size of files is an error like any other. */
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+/* The fields of tracepoints name kernel functions too, and only printing them shows which. */
+static void print_to_nowhere(struct replay *replay)
+{
+	AUTO_CLOSE int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	struct output output = { .fd = fd };
+
+	succeeded(script_write(&output, replay, &(struct filter){ 0 },
+			       &(struct script_options){ 0 }));
+	succeeded(output_finish(&output));
+}
+
+static struct error *fill(struct archiver *archiver, const struct settings *settings,
+			  struct notes *notes)
+{
+	TRY(archiver_start(archiver, &host_native, settings->analysis.replay, notes));
+	if (archiver->replay->recording.tracing_data.size)
+		print_to_nowhere(archiver->replay);
+	return archiver_finish(archiver);
+}
+
+static const char *default_output(const char *input, struct arena *arena)
+{
+	size_t length = strlen(input);
+
+	if (archive_recording_is_stream(input))
+		return "perf.data.tar";
+	while (length > 1 && input[length - 1] == '/')
+		length--;
+	return arena_printf(arena, "%.*s.tar", (int)length, input);
+}
+
+static struct error *archive(const struct settings *settings, struct arena *arena)
+{
+	const char *path =
+		settings->output ?: default_output(settings->analysis.replay.path, arena);
+	CLEANUP(notes_deinit) struct notes notes = { 0 };
+	size_t told = 0;
+
+	TRY_ALLOC(path);
+	if (!strcmp(path, "-"))
+		return error_new("an archive cannot go to standard output; name a file with -o");
+	CLEANUP(archiver_deinit) struct archiver archiver;
+
+	remove_on_signals();
+	TRY(archiver_init(&archiver, path));
+	if (archiver.file.temporary_path)
+		unfinished = arena_strdup(arena, archiver.file.temporary_path);
+	struct error *error = fill(&archiver, settings, &notes);
+	const struct archive_writer *writer = &archiver.collection.writer;
+
+	unfinished = NULL;
+	tell_notes(&notes, &told);
+	TRY(error);
+	tell("wrote %s (%s): the recording and %zu files for it; any command opens it with -i",
+	     path, text_size(writer->size).text, interner_count(&writer->keys));
+	return NULL;
+}
+
+static int run(struct invocation *invocation)
+{
+	struct settings settings = { 0 };
+	int status;
+
+	analysis_set_defaults(&settings.analysis, &invocation->arena);
+	if (!command_parse(invocation, &settings, &status))
+		return status;
+	if (!settings.analysis.replay.path)
+		settings.analysis.replay.path = default_input();
+	host_raise_descriptor_limit();
+	return tell_outcome(archive(&settings, &invocation->arena));
+}
+
+const struct command archive_command = {
+	.name = "archive",
+	.summary = "Pack a recording and the files that it needs, for another machine",
+	.examples = "  sonde archive                    writes perf.data.tar\n"
+		    "  sonde report -i perf.data.tar    there, or here after a rebuild\n",
+	.groups = { { input_options, FIELD(analysis) }, { options, 0 } },
+	.run = run,
+};
