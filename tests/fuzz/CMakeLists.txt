@@ -3,7 +3,7 @@ add_custom_target(fuzz_targets)
 file(GLOB targets CONFIGURE_DEPENDS *_fuzz.c)
 foreach(source ${targets})
   get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source} sandbox.c)
+  add_executable(${name} ${source} analysis.c sandbox.c)
   target_link_libraries(${name} PRIVATE test_support)
   target_link_options(${name} PRIVATE
                       LINKER:--wrap=open,--wrap=openat,--wrap=opendir,--wrap=realpath

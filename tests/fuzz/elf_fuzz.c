@@ -78,6 +78,11 @@ void fuzz_one(struct fake_host *fake, struct bytes input)
 	sandbox_write(fake, "program.dwp", input);
 	assert_ok(image_store_init(&store, &fake->host, &recording, &options, false, &notes));
 	assert_ok(image_store_map(&store, &(struct mmap_record){ .path = "/program" }, 0, &image));
+	/* Files from an archive are in memory, and libelf treats those differently. */
+	if (input.size % 2)
+		succeeded(elf_file_from_memory(memcpy(malloc(input.size), input.data, input.size),
+					       input.size, image->path, &image->file));
+	image->file_sought = image->file;
 	if (image_file(image))
 		visit_all(image);
 }

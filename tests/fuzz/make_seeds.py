@@ -1,10 +1,12 @@
 """Writes the first inputs of one fuzz target: make_seeds.py TARGET FOLDER SONDE."""
 
+import gzip
 import lzma
 import shutil
 import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -89,6 +91,55 @@ def elf_seeds(folder, _sonde):
             run(folder, "objcopy", "--dump-section", f".debug_{name}=part", "out.dwp", "unused")
             run(folder, "objcopy", "--add-section", f".debug_{name}=part", output)
         yield output.read_bytes()
+
+
+CLOCK = ("-e", "cpu-clock", "-c", 2000000)
+PERF = ("perf", "record", "--no-bpf-event", "--no-buildid-cache", "-o", "data")
+
+
+def record(folder, command, *flags, build=()):
+    """The recording is the file `data`."""
+    (folder / "data").unlink(missing_ok=True)
+    return (run(folder, "gcc", *SMALL, "-g", "-static", *build, SOURCES / "busy.c", "-o", "busy")
+            and run(folder, *command, *flags, "--", "./busy"))
+
+
+def recording_seeds(folder, sonde):
+    own = (sonde, "record", "-o", "data")
+    pipe = ("sh", "-c", 'exec "$@" >data', "sh", *PERF[:-1], "-")
+    for command, *flags in [
+        (own, *CLOCK),
+        (own, *CLOCK, "--call-graph", "dwarf,64"),
+        (own, "-e", "page-faults", "-c", 1, "-d"),
+        (own, "-e", "sched:sched_process_exit,sched:sched_process_exec"),
+        (PERF, *CLOCK, "-g", "--switch-events", "--namespaces", "--sample-cpu", "-W", "-I"),
+        (PERF, "-e", "{cpu-clock,page-faults}:S", "-c", 2000000, "-s", "--buildid-mmap"),
+        (PERF, *CLOCK, "-z", "--call-graph", "dwarf,64"),
+        (pipe, *CLOCK, "-g"),
+    ]:
+        if record(folder, command, *flags):
+            data = (folder / "data").read_bytes()
+            yield data
+            if command is own and "-d" in flags:
+                yield from (gzip.compress(data), lzma.compress(data))
+
+
+def archive_seeds(folder, sonde):
+    """Each archive as it is, and as the members that archive_fuzz.c packs."""
+    for command, build in [((sonde, "record", "-o", "data"), ("-Wl,--build-id=none",)),
+                           ((*PERF, "--call-graph", "dwarf,64"), ("-gsplit-dwarf",))]:
+        if not (record(folder, command, *CLOCK, build=build)
+                and run(folder, sonde, "archive", "-i", "data")):
+            continue
+        yield (folder / "data.tar").read_bytes()
+        members = b""
+        with tarfile.open(folder / "data.tar") as archive:
+            for member in archive.getmembers()[1:]:
+                contents = archive.extractfile(member).read()
+                if member.name.endswith(".zst"):
+                    contents = subprocess.check_output(["zstd", "-dc"], input=contents)
+                members += member.name.encode() + struct.pack("<xI", len(contents)) + contents
+        yield members
 
 
 def main(target, destination, sonde):

@@ -9,8 +9,9 @@ static void open_inside_and_outside(struct fake_host *fake, struct bytes input)
 	assert_ok(file_read_all(sandbox_write(fake, "inside", input), KIB, &text));
 	assert_string_equal(buffer_string(&text), "ok");
 	assert_fails(file_read_all("/proc/self/stat", MIB, &text), "No such file");
-	assert_fails(file_read_all(scratch_path(&fake->scratch, "../../proc/self/stat"), MIB, &text),
-		     "No such file");
+	assert_fails(
+		file_read_all(scratch_path(&fake->scratch, "../../proc/self/stat"), MIB, &text),
+		"No such file");
 }
 
 TEST(only_the_scratch_folder_can_be_opened)

@@ -100,7 +100,8 @@ static void try_expression(UNUSED struct fake_host *fake, struct bytes input)
 	uint64_t result;
 
 	for (struct cursor cursor = cursor_over(input, false); cursor.left;) {
-		struct operation operation = { .code = cursor_u8(&cursor), .position = 3 * (uint32_t)operations.count };
+		struct operation operation = { .code = cursor_u8(&cursor),
+					       .position = 3 * (uint32_t)operations.count };
 
 		operation.first = (uint64_t)cursor_sleb128(&cursor);
 		operation.second = (uint64_t)cursor_sleb128(&cursor);

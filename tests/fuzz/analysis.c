@@ -1,0 +1,74 @@
+#include "analysis.h"
+
+#include <sys/mman.h>
+
+#include "view/recording_text.h"
+#include "view/report.h"
+#include "view/script.h"
+
+typedef struct error *view(struct replay *replay, struct output *output);
+
+static const struct filter everything;
+
+static struct error *show_report(struct replay *replay, struct output *output)
+{
+	CLEANUP(profile_deinit) struct profile profile = { 0 };
+	struct profile_options options = { .filter = &everything };
+	const struct report_options layout = {
+		.table = { .with_totals = true,
+			   .with_inlines = true,
+			   .tree_order = TREE_CALLER_FIRST },
+		.tree.threshold = 0.5,
+		.width = 100,
+	};
+
+	assert_ok(sort_keys_parse("comm,pid,cpu,dso,sym,srcline,symbol_daddr", &options.keys));
+	recording_text_add_header(&output->text, &replay->recording);
+	TRY(profile_init(&profile, replay, &options));
+	if (profile_is_empty(&profile))
+		return filter_explain_emptiness(&everything, replay);
+	TRY(report_write_text(output, &profile, &layout));
+	return report_write_json(output, &profile, &layout);
+}
+
+static struct error *show_script(struct replay *replay, struct output *output)
+{
+	struct script_options options = { .with_inlines = true };
+
+	assert_ok(script_fields_parse(&options.fields, "+misc,+srcline"));
+	return script_write(output, replay, &everything, &options);
+}
+
+static struct error *show_counts(struct replay *replay, struct output *output)
+{
+	CLEANUP(record_counts_deinit) struct record_counts counts = { 0 };
+
+	TRY(record_counts_read(&counts, replay));
+	recording_text_add_counts(&output->text, &replay->recording, &counts);
+	return NULL;
+}
+
+/* False if the recording does not even open. */
+static bool analyse(struct fake_host *fake, const char *path, view *show)
+{
+	CLEANUP(notes_deinit) struct notes notes = { 0 };
+	AUTO_DESTROY(replay) struct replay *replay = NULL;
+
+	if (!succeeded(replay_open(&fake->host, &(struct replay_options){ .path = path }, &notes,
+				   &replay)))
+		return false;
+	AUTO_CLOSE int fd = memfd_create("text", MFD_CLOEXEC);
+	struct output output = { .fd = fd };
+
+	succeeded(show(replay, &output));
+	succeeded(output_finish(&output));
+	return true;
+}
+
+void analyse_every_way(struct fake_host *fake, const char *path)
+{
+	if (analyse(fake, path, show_report)) {
+		analyse(fake, path, show_script);
+		analyse(fake, path, show_counts);
+	}
+}
