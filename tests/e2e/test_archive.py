@@ -170,9 +170,9 @@ def test_arm64(here):
         program, symbol_address(program, "hot"), symbol_address(program, "caller")))
     archive = pack(recording)
     remove_all_but(archive)
-    words = archive.script("-F", "ip,sym,srcline").stdout.split()
+    result = archive.script("-F", "ip,sym,srcline")
     expected = ["leaf", "a.c:1", "hot", "a.c:2", "caller", "a.c:3"]
-    assert [word for word in words if word in expected] == expected
+    assert [word for word in result.stdout.split() if word in expected] == expected, result
 
 
 def test_it_says_what_is_missing(here, build, stacks):

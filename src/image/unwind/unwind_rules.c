@@ -1,6 +1,7 @@
 #include "image/unwind/unwind_rules.h"
 
 #include "image/dwarf/dwarf_view.h"
+#include "image/elf/elf_tables.h"
 #include "image/elf/plt.h"
 #include "image/identity.h"
 #include "image/unwind/cfi_rule.h"
@@ -16,6 +17,7 @@ struct unwind_rules {
 	struct interner distinct;
 	struct arena expressions;
 	Dwarf_CFI *eh_frame;
+	Elf *whole_file; /* only if `eh_frame` has no section */
 	struct dwarf_view debug_frame;
 	bool debug_frame_sought;
 };
@@ -26,11 +28,28 @@ void unwind_rules_destroy(struct unwind_rules *rules)
 		return;
 	if (rules->eh_frame)
 		dwarf_cfi_end(rules->eh_frame);
+	elf_end(rules->whole_file);
 	dwarf_view_deinit(&rules->debug_frame);
 	map_deinit(&rules->by_place);
 	interner_deinit(&rules->distinct);
 	arena_deinit(&rules->expressions);
 	free(rules);
+}
+
+/*
+ * To find a table that has no section, libdw has libelf read the whole file, and libelf then loses
+ * every section that it read before. So that is done first, in a handle of its own.
+ */
+static void open_eh_frame(struct unwind_rules *rules, const struct elf_file *file)
+{
+	GElf_Phdr header;
+
+	if (!file->memory && !elf_file_section(file, ".eh_frame") &&
+	    elf_find_program_header(file, PT_GNU_EH_FRAME, &header)) {
+		rules->whole_file = elf_begin(file->fd, ELF_C_READ, NULL);
+		elf_rawfile(rules->whole_file, NULL);
+	}
+	rules->eh_frame = dwarf_getcfi_elf(rules->whole_file ?: file->elf);
 }
 
 static const struct code_reader *reader_for(const struct elf_file *file)
@@ -42,6 +61,7 @@ static struct error *find_in_debug_frame(struct image *image, uint64_t address,
 					 struct unwind_rule *rule)
 {
 	struct unwind_rules *rules = image->rules;
+	const struct abi *abi = abi_of(image->file->arch);
 
 	if (!rules->debug_frame_sought) {
 		struct elf_file *file = elf_file_section(image->file, ".debug_frame")
@@ -55,8 +75,8 @@ static struct error *find_in_debug_frame(struct image *image, uint64_t address,
 	}
 	if (!rules->debug_frame.dwarf)
 		return NULL;
-	return cfi_rule_find(dwarf_getcfi(rules->debug_frame.dwarf), abi_of(image->file->arch),
-			     address, &rules->expressions, rule);
+	return cfi_rule_find(dwarf_getcfi(rules->debug_frame.dwarf), abi, address,
+			     &rules->expressions, rule);
 }
 
 /* The dynamic loader's entry point has no table, and mostly no symbol with a size. */
@@ -146,7 +166,7 @@ struct error *image_unwind_rule(struct image *image, uint64_t offset, bool is_re
 	if (!image->rules) {
 		TRY_ALLOC(image->rules = calloc(1, sizeof(*image->rules)));
 		if (image_file(image) && !identity_file_changed(image))
-			image->rules->eh_frame = dwarf_getcfi_elf(image->file->elf);
+			open_eh_frame(image->rules, image->file);
 	}
 	if ((*rule = map_get(&image->rules->by_place, key)))
 		return NULL;
