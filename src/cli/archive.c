@@ -94,12 +94,13 @@ static struct error *archive(const struct settings *settings, struct arena *aren
 		unfinished = arena_strdup(arena, archiver.file.temporary_path);
 	struct error *error = fill(&archiver, settings, &notes);
 	const struct archive_writer *writer = &archiver.collection.writer;
+	size_t count = interner_count(&writer->keys);
 
 	unfinished = NULL;
 	tell_notes(&notes, &told);
 	TRY(error);
-	tell("wrote %s (%s): the recording and %zu files for it; any command opens it with -i",
-	     path, text_size(writer->size).text, interner_count(&writer->keys));
+	tell("wrote %s (%s): the recording and %zu other file%s; open it with -i", path,
+	     text_size(writer->size).text, count, count == 1 ? "" : "s");
 	return NULL;
 }
 

@@ -30,7 +30,9 @@ static void tell_missing(const struct image *image, enum candidate found)
 	const char *state = found == CANDIDATE_OTHER_BUILD ? "has changed since it was recorded"
 							   : "is gone or unreadable";
 
-	if (++image->store->missing_count > MOST_MISSING_TOLD)
+	/* Whoever makes an archive has to know of every one. */
+	if (++image->store->missing_count > MOST_MISSING_TOLD &&
+	    !image->store->options.search.archives.target)
 		notes_add(image->store->notes,
 			  "more files are gone or have changed, and are not listed here");
 	else if (image->saved && image->saved->symbols.count)

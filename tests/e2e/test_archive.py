@@ -116,6 +116,13 @@ def test_from_a_pipe(here, stacks):
     assert_stacks(archive.samples(), INLINED_HOT_STACK)
 
 
+def test_own_pipe_without_a_build_id(here, build):
+    needs.perf_events()
+    here.copy(build("stacks.c", "-Wl,--build-id=none"))
+    here.run("sh", "-c", f"{here.sonde_path} record -o - ./stacks hot >pipe.data")
+    assert_stands_alone(here.recording("pipe.data"))
+
+
 def test_an_archive_of_an_archive(here, packed):
     here.copy(packed.path, "first.tar")
     assert_stands_alone(here.recording("first.tar"))
@@ -150,7 +157,8 @@ def arm64_recording(program, hot, caller):
     base, registers = 0x10000000, [0] * 33
     path = bytes(program) + bytes(8 - len(bytes(program)) % 8)
     registers[30:] = base + caller + 4, 0x7000, base + hot
-    data = (record(1, struct.pack("<IIQQQ", 7, 7, base, 0x10000, 0) + path)
+    mapping = struct.pack("<IIQQQ8xQ8xII", 7, 7, base, 0x10000, 0, program.stat().st_ino, 5, 2)
+    data = (record(10, mapping + path)
             + record(9, struct.pack("<QIIQQ33QQ8xQ", base + hot, 7, 7, 0, 2, *registers, 8, 8)))
     attr = struct.pack("<IIQQQ48xQI", 1, 128, 0, 1, 0x3023, 2**33 - 1, 8).ljust(144, b"\0")
     start = 104 + len(attr)
