@@ -128,17 +128,38 @@ def test_an_archive_of_an_archive(here, packed):
     assert_stands_alone(here.recording("first.tar"))
 
 
-def test_kernel_names_on_another_kernel(here):
+def kernel_id(recording):
+    return next(line.split()[0] for line in recording.perf("buildid-list").stdout.splitlines()
+                if "kernel.kallsyms" in line)
+
+
+def record_kernel(here):
     needs.kernel_names()
-    recording = here.perf_record("dd", "if=/dev/zero", "of=/dev/null", "count=200000", flags=["-g"])
+    return here.perf_record("dd", "if=/dev/zero", "of=/dev/null", "count=200000", flags=["-g"])
+
+
+def test_kernel_names_on_another_kernel(here):
+    recording = record_kernel(here)
     before, archive = views(recording), pack(recording)
     assert "vfs_read" in before[0]
-    kernel = bytes.fromhex(next(line.split()[0] for line in recording.perf(
-        "buildid-list").stdout.splitlines() if "kernel.kallsyms" in line))
+    kernel = bytes.fromhex(kernel_id(recording))
     for path in (recording.path, archive.path):
         path.write_bytes(path.read_bytes().replace(kernel, kernel[::-1]))
     assert "vfs_read" not in recording.script().stdout
     assert views(archive) == before
+
+
+def test_vmlinux(here):
+    recording = record_kernel(here)
+    (here.path / "k.s").write_text("_text: _stext: nop\n.type all, %function\n.globl all\n"
+                                   "all: nop\n.size all, 0x8000000\n")
+    here.run("gcc", "-nostdlib", "-static", f"-Wl,-e,0,--build-id=0x{kernel_id(recording)}", "k.s",
+             "-o", "vmlinux")
+    expected = recording.shares("sym", "-k", "vmlinux")
+    assert "all" in expected
+    archive = pack(recording, "-k", "vmlinux")
+    remove_all_but(archive)
+    assert archive.shares("sym") == expected
 
 
 def test_vdso(here):
@@ -267,3 +288,10 @@ def test_bad_input_leaves_nothing(here):
     assert "not a perf.data" in here.sonde("archive", "-i", Path(__file__), "-o", "out",
                                            status=1).stderr
     assert not os.listdir(here.path)
+
+
+def test_the_other_commands_open_it(here, packed, stacks):
+    assert build_id(stacks) in here.sonde("buildid-list", "-i", packed.path).stdout
+    assert here.sonde("evlist", "-i", packed.path).stdout.split()[0] in packed.script().stdout
+    here.sonde("repair", "-i", packed.path, "-o", "plain.data")
+    assert len(here.recording("plain.data").samples()) == len(packed.samples())
