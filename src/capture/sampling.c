@@ -11,14 +11,15 @@ enum {
 	SAMPLE_SIZE_WITHOUT_STACK = 512,
 };
 
-static void apply_common(struct sampling_mode mode, struct perf_event_attr *attr)
+static void apply_common(const struct sampling *sampling, struct sampling_mode mode,
+			 struct perf_event_attr *attr)
 {
 	attr->size = sizeof(*attr);
 	attr->disabled = 1;
 	attr->enable_on_exec = mode.starts_on_exec;
 	attr->inherit = mode.inherits;
 	attr->sample_id_all = attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
+	attr->clockid = sampling->has_clock ? sampling->clock : CLOCK_MONOTONIC;
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	if (mode.identify)
@@ -81,7 +82,7 @@ struct perf_event_attr sampling_attr(const struct sampling *sampling, struct sam
 	struct perf_event_attr attr = event->attr;
 
 	mode.starts_on_exec &= !sampling->starts_off;
-	apply_common(mode, &attr);
+	apply_common(sampling, mode, &attr);
 	apply_rate(sampling, event, &attr);
 	apply_fields(sampling, &attr);
 	if (event->most_precise)
@@ -113,7 +114,7 @@ struct perf_event_attr sampling_sideband_attr(const struct sampling *sampling,
 		.ksymbol = 1,
 	};
 
-	apply_common(mode, &attr);
+	apply_common(sampling, mode, &attr);
 	return attr;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "capture/sampling.h"
+#include "host/sample_clock.h"
 
 #define LARGEST_RING (UINT64_C(1) << 31)
 
@@ -71,6 +72,14 @@ static struct error *parse_ring_size(void *field, const char *value, UNUSED stru
 	return NULL;
 }
 
+static struct error *parse_clock(void *field, const char *value, UNUSED struct arena *arena)
+{
+	struct sampling *sampling = field;
+
+	sampling->has_clock = true;
+	return sample_clock_parse(value, &sampling->clock);
+}
+
 #define FIELD(member) offsetof(struct sampling, member)
 
 const struct option sampling_options[] = {
@@ -86,6 +95,10 @@ const struct option sampling_options[] = {
 	  FIELD(data_addresses) },
 	{ 'm', "mmap-pages", "SIZE", "each CPU's ring, in pages or with K, M or G", parse_ring_size,
 	  FIELD(ring_size) },
+	{ 'k', "clockid", "CLOCK",
+	  "the clock of the samples: monotonic (the default), monotonic_raw, boottime, realtime or "
+	  "tai",
+	  parse_clock, 0 },
 	{ 'T', "timestamp", NULL, NULL, parse_already_so, 0 },
 	{ 0, "sample-cpu", NULL, NULL, parse_already_so, 0 },
 	{ 0 },

@@ -232,6 +232,8 @@ static const struct codec {
 	[FEATURE_EVENT_DESCRIPTIONS] = { decode_event_names, encode_event_names, 0 },
 	[FEATURE_GROUPS] = { decode_groups, NULL, 0 },
 	[FEATURE_SAMPLE_TIME] = { decode_sample_time, encode_sample_time, 0 },
+	[FEATURE_CLOCK_RESOLUTION] = { NULL, clock_resolution_encode, 0 },
+	[FEATURE_CLOCK_DATA] = { clock_data_decode, clock_data_encode, 0 },
 	[FEATURE_SIMPLEPERF_META] = { simpleperf_meta_decode, NULL, 0 },
 	[FEATURE_SONDE] = { own_section_decode, own_section_encode, 0 },
 };

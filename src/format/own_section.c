@@ -10,7 +10,7 @@ enum {
 	SYMBOL_FIELDS_SIZE = 18,
 	SYMBOL_BYTES_PER_RECORD = 48 * KIB
 };
-enum block { BLOCK_RUN = 1, BLOCK_IMAGE = 2 };
+enum block { BLOCK_RUN = 1, BLOCK_IMAGE = 2, BLOCK_CLOCKS = 3 };
 enum { RUN_KERNEL_HIDDEN = 1, RUN_HAS_CPU_TIME = 2, RUN_UNFINISHED = 4 };
 enum { IMAGE_HAS_CHECKSUM = 1 };
 enum { SEGMENT_EXECUTABLE = 1 };
@@ -133,6 +133,8 @@ struct error *own_section_decode(struct cursor *section, struct recording *recor
 			decode_run(&block, &recording->run);
 		else if (kind == BLOCK_IMAGE)
 			TRY(decode_image(&block, recording));
+		else if (kind == BLOCK_CLOCKS)
+			TRY(clocks_decode(&block, &recording->clocks));
 		section->overrun |= block.overrun;
 	}
 	return NULL;
@@ -163,6 +165,11 @@ static void add_facts(const struct recording *recording, struct buffer *section)
 	size_t start = begin_block(section, BLOCK_RUN);
 
 	encode_run(&recording->run, section);
+	end_block(section, start);
+	if (!recording->clocks.has_monotonic)
+		return;
+	start = begin_block(section, BLOCK_CLOCKS);
+	clocks_encode(&recording->clocks, section);
 	end_block(section, start);
 }
 

@@ -14,6 +14,7 @@ void recording_deinit(struct recording *recording)
 {
 	event_set_deinit(&recording->events);
 	vector_deinit(&recording->command_line);
+	vector_deinit(&recording->clocks.pairs);
 	recording_forget_images(recording);
 	arena_deinit(&recording->strings);
 }

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/build_id.h"
 #include "base/segment.h"
+#include "format/clocks.h"
 #include "format/event_set.h"
 
 /* The values are stored in files. */
@@ -66,6 +67,7 @@ struct recording {
 	VECTOR(struct file_build_id) build_ids;
 	struct bytes tracing_data; /* in `strings`; see tracing_data.h */
 	struct run_facts run;
+	struct clocks clocks;
 	VECTOR(struct saved_image) images;
 	/* Of the file, when it is being read. */
 	uint64_t modified_ns, data_offset, data_size;

@@ -4,6 +4,8 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+
+#include "host/sample_clock.h"
 #include <zlib.h>
 
 #include "image/kernel/kernel_symbols.h"
@@ -19,7 +21,9 @@ void identity_take_from_mapping(struct image *image, const struct mmap_record *m
 	image->generation = mmap->generation;
 	if (!image->store->live)
 		return;
-	uint64_t now = host->now(host, CLOCK_MONOTONIC);
+	const struct clocks *clocks = &image->store->recording->clocks;
+	clockid_t clock = clocks->pairs.count ? clocks->id : CLOCK_MONOTONIC;
+	uint64_t now = host->now(host, clock) - (uint64_t)sample_clock_offset(host, clock);
 
 	image->since = time;
 	image->mapped_ns = host->now(host, CLOCK_REALTIME) - (time && time < now ? now - time : 0);

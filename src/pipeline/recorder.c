@@ -9,6 +9,7 @@
 #include "pipeline/cpu_account.h"
 #include "pipeline/introductions.h"
 #include "pipeline/quality.h"
+#include "timeline/clock_watch.h"
 
 enum { RECORDS_PER_TURN = 4096 };
 
@@ -25,6 +26,7 @@ struct recorder {
 	struct recording recording; /* as the file will have it */
 	struct tracker tracker;
 	struct sink sink;
+	struct clock_watch clock_watch;
 	uint64_t started_ns, stopped_ns;
 	bool has_paused;
 };
@@ -171,6 +173,9 @@ struct error *recorder_create(const struct recorder_options *options, struct not
 	TRY(attachment_init(&recorder->attachment, &recorder->capture, options->capture.targets,
 			    notes));
 	TRY(describe(recorder));
+	TRY(clock_watch_init(&recorder->clock_watch, recorder->host,
+			     recorder->capture.sideband.clockid, &recorder->recording.clocks,
+			     notes));
 	TRY(tracker_init(&recorder->tracker, recorder->host, &recorder->recording,
 			 &options->symbols, true, notes));
 	TRY(sink_describe(&recorder->sink, &recorder->recording, &recorder->tracker));
@@ -223,6 +228,7 @@ struct error *recorder_advance(struct recorder *recorder, bool *more)
 			TRY(handle_record(recorder, record));
 	}
 	*more = outcome == PULL_RECORD;
+	TRY(clock_watch_read(&recorder->clock_watch));
 	if (recorder->stopped_ns)
 		return NULL;
 	cpu_account_update(&recorder->account, recorder->host, false);

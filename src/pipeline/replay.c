@@ -101,6 +101,7 @@ static struct error *take_own_record(struct replay *replay, const struct record 
 		return record_damaged(record);
 	if (addition->run.present)
 		replay->recording.run = addition->run;
+	clocks_update(&replay->recording.clocks, &addition->clocks);
 	vector_for_each (saved, &addition->images)
 		TRY(image_store_add_saved(&replay->tracker.images, saved));
 	if (!addition->images.count) {

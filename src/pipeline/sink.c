@@ -82,8 +82,10 @@ static struct error *flush(struct sink *sink)
 	/* A pipe has no header to come back to, so names go before the samples that need them. */
 	if (sink->file.is_pipe && sink->pending.size) {
 		TRY(name_keeper_export(&sink->names, true, sink->recording));
-		if (sink->recording->images.count)
+		if (sink->recording->images.count ||
+		    sink->recording->clocks.pairs.count != sink->pairs_sent)
 			TRY(writer_finish(&sink->writer, sink->recording));
+		sink->pairs_sent = sink->recording->clocks.pairs.count;
 	}
 	TRY(writer_add(&sink->writer, buffer_bytes(&sink->pending)));
 	sink->pending.size = 0;

@@ -38,6 +38,7 @@ struct sink {
 	struct pieces pieces;
 	struct piece_counts piece;
 	uint64_t flushed_ns;
+	size_t pairs_sent;	  /* of the clocks, into a pipe */
 	uint64_t closed_size;	  /* of the files that are complete */
 	uint64_t samples_written; /* in those too */
 	bool is_full;		  /* it has reached max_size, and takes no more */

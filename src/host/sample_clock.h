@@ -1,0 +1,9 @@
+/* The clocks that the kernel can stamp samples with. */
+#pragma once
+
+#include "host/host.h"
+
+/* By any of perf's names, or by number. */
+MUST_CHECK struct error *sample_clock_parse(const char *name, clockid_t *clock);
+/* How far our time namespace puts a clock ahead. The times of samples are without that. */
+int64_t sample_clock_offset(const struct host *host, clockid_t clock);
