@@ -1,0 +1,138 @@
+#include "timeline/stamp_search.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+enum { SEARCHED_BYTES = 256 };
+
+struct error *stamp_format_parse(struct stamp_format *format, const char *text)
+{
+	static const char *const orders[] = { "auto", "dmy", "mdy", "ymd" };
+
+	for (enum date_order order = 0; order < ARRAY_SIZE(orders); order++)
+		if (!strcasecmp(text, orders[order]))
+			return format->order = order, NULL;
+	if (text_starts_with(text, "key=") && text[4])
+		format->key = text + 4;
+	else if (strchr(text, '%'))
+		format->pattern = text;
+	else
+		return error_new("'%s' is none of dmy, mdy, ymd, key=NAME or a pattern such as "
+				 "'%%d.%%m.%%Y %%H:%%M:%%S.%%f'",
+				 text);
+	return NULL;
+}
+
+static bool read_any(const char *at, const struct stamp_format *format, bool numbers,
+		     struct stamp *stamp)
+{
+	if (format->pattern)
+		return stamp_read_pattern(&at, format->pattern, stamp);
+	return stamp_read_calendar(&at, format->order, stamp) ||
+	       (numbers && stamp_read_number(&at, stamp));
+}
+
+static bool is_time_key(const char *name, size_t length, const struct stamp_format *format)
+{
+	static const char *const keys[] = {
+		"time",		"ts",		"t",
+		"timestamp",	"datetime",	"date",
+		"asctime",	"timeMillis",	"time_local",
+		"time_iso8601", "timeUnixNano", "__REALTIME_TIMESTAMP"
+	};
+
+	if (format->key)
+		return strlen(format->key) == length && !strncmp(name, format->key, length);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (strlen(keys[i]) == length && !strncasecmp(name, keys[i], length))
+			return true;
+	return false;
+}
+
+static const char *skip_string(const char *at)
+{
+	for (at++; *at && *at != '"'; at++)
+		at += *at == '\\' && at[1];
+	return at + (*at != '\0');
+}
+
+/* JSON or logfmt. What is inside a string or an inner object is the message's, not the line's. */
+static bool search_fields(const char *at, const struct stamp_format *format, struct stamp *stamp)
+{
+	int depth = 0;
+
+	while (*at) {
+		const char *name = at;
+		bool quoted = *at == '"';
+
+		depth += (*at == '{') - (*at == '}');
+		at = quoted ? skip_string(at) : at + MAX(strcspn(at, " \t\"={},"), 1);
+		const char *value = at + (quoted ? strspn(at, " ") : 0), *end = at - quoted;
+
+		if (*value != (quoted ? ':' : '=') || (depth > 1 && !format->key))
+			continue;
+		name += quoted;
+		name += *name == '@' && !format->key;
+		value += 1 + strspn(value + 1, " \"");
+		/* A small number under such a key is as likely a duration. */
+		if (name < end && is_time_key(name, (size_t)(end - name), format) &&
+		    read_any(value, format, true, stamp) &&
+		    (stamp->kind != STAMP_MONOTONIC || format->key))
+			return stamp->is_anchored = true;
+	}
+	return false;
+}
+
+static bool search_start(const char *line, const struct stamp_format *format, struct stamp *stamp)
+{
+	const char *at = line + strspn(line, " \t");
+
+	if (*at == '<') /* syslog's priority, and its version */
+		at += strspn(at, "<>0123456789") <= 6 && strchr(at, '>') ? strcspn(at, ">") + 1 : 0;
+	bool bracketed = *at == '[';
+
+	if (!read_any(at + strspn(at, "[(\"' "), format, true, stamp))
+		return false;
+	if (bracketed && stamp->kind == STAMP_MONOTONIC)
+		stamp->kind = STAMP_KERNEL;
+	return stamp->is_anchored = true;
+}
+
+static bool search_inside(const char *line, const struct stamp_format *format, struct stamp *stamp)
+{
+	for (size_t i = 1; i < SEARCHED_BYTES && line[i - 1]; i++) {
+		bool follows_number = i > 1 && isdigit((uint8_t)line[i - 2]) && line[i - 1] == ':';
+
+		if (isalnum((uint8_t)line[i - 1]) || !isalnum((uint8_t)line[i]))
+			continue;
+		/* The tail of an address such as 00:11:22:33:44:55 is no time. */
+		if (read_any(line + i, format, strchr("[(", line[i - 1]), stamp) &&
+		    stamp->kind != STAMP_MONOTONIC &&
+		    !(stamp->kind == STAMP_TIME_OF_DAY && follows_number))
+			return true;
+	}
+	return false;
+}
+
+bool stamp_search(const char *line, const struct stamp_format *format, struct stamp *stamp)
+{
+	struct stamp field;
+
+	if (format->key)
+		return search_fields(line, format, stamp);
+	if (search_start(line, format, stamp))
+		return true;
+	bool has_field = search_fields(line, format, &field);
+	bool is_json = line[strspn(line, " \t")] == '{';
+
+	/* Where a text follows its time, a field further on is a part of the message. */
+	if (!(has_field && is_json) && search_inside(line, format, stamp) &&
+	    (!has_field ||
+	     (stamp->text < field.text && !memchr(line, '=', (size_t)(stamp->text - line)))))
+		return true;
+	if (has_field)
+		*stamp = field;
+	return has_field;
+}
