@@ -65,6 +65,12 @@ const struct option filter_options[] = {
 	  FIELD(filter.functions) },
 	{ 0, "pid", "PIDS", "only samples of these processes", parse_ids, FIELD(filter.pids) },
 	{ 0, "tid", "TIDS", "only samples of these threads", parse_ids, FIELD(filter.tids) },
+	{ 0, "time", "START,END",
+	  "only samples in these ranges: seconds, times of day, ISO 8601, 10%-20% or 10%/2",
+	  parse_text, FIELD(filter.time.ranges) },
+	{ 0, "clock-anchor", "SECONDS=TIME",
+	  "the wall time at one sample time, for a recording without clock data", parse_text,
+	  FIELD(filter.time.anchor) },
 	{ 0 },
 };
 
@@ -107,7 +113,9 @@ static struct error *open_and_run(void *settings, struct analysis_settings *shar
 				 "another with -i",
 				 named ?: DEFAULT_INPUT);
 	}
-	return error ?: body(settings, replay, output);
+	TRY(error);
+	TRY(time_filter_prepare(&shared->filter.time, &host_native, &shared->replay, replay));
+	return body(settings, replay, output);
 }
 
 int analysis_run(struct invocation *invocation, void *settings, struct analysis_settings *shared,

@@ -16,7 +16,8 @@ struct option {
 	const char *name; /* or NULL */
 	/*
 	 * What help calls the value, or NULL if there is none. One that may be left out is in
-	 * [brackets], and with [= it must be in the same word as the option.
+	 * [brackets], and with [= it must be in the same word as the option. Two names stand
+	 * for two words, which are parsed in turn.
 	 */
 	const char *value_name;
 	const char *help; /* NULL for another spelling, which help leaves out */

@@ -51,6 +51,11 @@ static struct error *apply(struct parser *parser, struct match match, const char
 		return error_new("%s needs a value: %s", spelling, value_name);
 	struct error *error = match.option->parse(match.field, value, &parser->invocation->arena);
 
+	if (!error && value_name && strchr(value_name, ' ')) {
+		if (!**next)
+			return error_new("%s needs two values: %s", spelling, value_name);
+		error = match.option->parse(match.field, *(*next)++, &parser->invocation->arena);
+	}
 	return error ? error_wrap(error, "%s", spelling) : NULL;
 }
 

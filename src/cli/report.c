@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/analysis.h"
+#include "cli/time_options.h"
 #include "view/recording_text.h"
 
 enum { DEFAULT_WIDTH = 100, DEFAULT_KEY_COUNT = 3 };
@@ -224,6 +225,10 @@ static struct error *report(void *opaque, struct replay *replay, struct output *
 	CLEANUP(record_counts_deinit) struct record_counts counts = { 0 };
 	struct settings *settings = opaque;
 
+	if (settings->analysis.filter.time.logs.paths.count &&
+	    !settings->analysis.filter.time.between[0])
+		return error_new(
+			"--log needs --between START END; 'sonde script --log' shows its lines");
 	if (settings->json && (settings->stats || settings->header || settings->header_only))
 		return error_new("--json does not go with --stats, --header or --header-only");
 	if (settings->header || settings->header_only)
@@ -260,6 +265,8 @@ const struct command report_command = {
 		    "  sonde report --sort srcline       by line of source\n",
 	.groups = { { input_options, FIELD(analysis) },
 		    { options, 0 },
-		    { filter_options, FIELD(analysis) } },
+		    { filter_options, FIELD(analysis) },
+		    { log_options, FIELD(analysis.filter.time) },
+		    { between_options, FIELD(analysis.filter.time) } },
 	.run = run,
 };

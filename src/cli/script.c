@@ -1,6 +1,7 @@
 #include "view/script.h"
 
 #include "cli/analysis.h"
+#include "cli/time_options.h"
 #include "view/recording_text.h"
 
 struct settings {
@@ -18,7 +19,7 @@ static struct error *parse_fields(void *field, const char *value, UNUSED struct 
 
 static const struct option options[] = {
 	{ 'F', "fields", "FIELDS",
-	  "print these, or with + and - change the defaults: comm, pid, tid, cpu, misc, time, "
+	  "print these, or with + and - change the defaults: comm, pid, tid, cpu, misc, tod, time, "
 	  "period, event, trace, addr, ip, sym, symoff, dso, srcline, brstack, brstacksym",
 	  parse_fields, FIELD(script.fields) },
 	{ 0, "ns", NULL, "print times in nanoseconds", parse_true, FIELD(script.nanoseconds) },
@@ -59,6 +60,7 @@ const struct command script_command = {
 		    "  sonde script -G -F time,ip,sym     one line for each sample\n",
 	.groups = { { input_options, FIELD(analysis) },
 		    { options, 0 },
-		    { filter_options, FIELD(analysis) } },
+		    { filter_options, FIELD(analysis) },
+		    { log_options, FIELD(analysis.filter.time) } },
 	.run = run,
 };

@@ -9,12 +9,23 @@ void filter_deinit(struct filter *filter)
 	vector_deinit(&filter->tids);
 	vector_deinit(&filter->images);
 	vector_deinit(&filter->functions);
+	time_filter_deinit(&filter->time);
+}
+
+static bool allows_any_code(const struct filter *filter)
+{
+	return !filter->commands.count && !filter->pids.count && !filter->tids.count &&
+	       !filter->images.count && !filter->functions.count;
 }
 
 bool filter_is_empty(const struct filter *filter)
 {
-	return !filter->commands.count && !filter->pids.count && !filter->tids.count &&
-	       !filter->images.count && !filter->functions.count;
+	return allows_any_code(filter) && time_filter_is_empty(&filter->time);
+}
+
+bool filter_covers(const struct filter *filter, const struct tracked_sample *sample)
+{
+	return time_filter_allows(&filter->time, time_of_sample(sample->raw.time));
 }
 
 static bool allows_name(const string_vector *names, const char *name)
@@ -38,7 +49,8 @@ struct error *filter_allows(const struct filter *filter, struct replay *replay,
 {
 	struct resolved_frame leaf;
 
-	*allowed = allows_name(&filter->commands, sample->command) &&
+	*allowed = filter_covers(filter, sample) &&
+		   allows_name(&filter->commands, sample->command) &&
 		   allows_id(&filter->pids, sample->raw.pid) &&
 		   allows_id(&filter->tids, sample->raw.tid);
 	if (!*allowed || (!filter->images.count && !filter->functions.count))
@@ -58,11 +70,15 @@ struct error *filter_explain_emptiness(const struct filter *filter, const struct
 
 	if (!samples)
 		return replay_explain_emptiness(replay);
+	if (allows_any_code(filter) && !time_filter_is_empty(&filter->time))
+		return time_filter_explain(&filter->time, replay);
 	return error_new(
-		"no samples to show: none of the %s in %s passes the filter%s%s%s%s%s%s",
-		text_grouped(samples).text, replay->path, filter->commands.count ? " --comms" : "",
-		filter->pids.count ? " --pid" : "", filter->tids.count ? " --tid" : "",
-		filter->images.count ? " --dsos" : "", filter->functions.count ? " --symbols" : "",
+		"no samples to show: none of the %s in %s passes the filter%s%s%s%s%s%s%s%s",
+		text_grouped(samples).text, replay->path, filter->time.ranges ? " --time" : "",
+		filter->time.between[0] ? " --between" : "",
+		filter->commands.count ? " --comms" : "", filter->pids.count ? " --pid" : "",
+		filter->tids.count ? " --tid" : "", filter->images.count ? " --dsos" : "",
+		filter->functions.count ? " --symbols" : "",
 		filter->images.count || filter->functions.count
 			? ". Names must match whole, and only the sampled function counts, "
 			  "not its callers"

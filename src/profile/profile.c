@@ -128,6 +128,8 @@ struct error *profile_init(struct profile *profile, struct replay *replay,
 		TRY(replay_next(replay, &sample));
 		if (!sample)
 			break;
+		if (!filter_covers(options->filter, sample))
+			continue;
 		struct context context = context_of(&options->keys, sample);
 
 		if (profile_counts_branches(profile, sample->event))

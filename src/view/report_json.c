@@ -149,6 +149,7 @@ static void add_summary(struct json *json, const struct profile *profile)
 {
 	const struct recording *recording = &profile->replay->recording;
 	const struct totals *totals = &profile->replay->tracker.totals;
+	const struct time_filter *time = &profile->options.filter->time;
 	uint64_t unnamed = 0, actual;
 	bool knows_actual = quality_visible_cpu_time(recording, &actual);
 
@@ -163,6 +164,10 @@ static void add_summary(struct json *json, const struct profile *profile)
 	add_time(json, "sampled_cpu_ns", totals->sampled_ns, totals->sampled_ns);
 	add_time(json, "actual_cpu_ns", knows_actual, actual);
 	add_time(json, "wall_ns", recording->run.present, recording->run.wall_ns);
+	if (time->between[0]) {
+		json_unsigned(json, "spans", time->span_count);
+		json_unsigned(json, "spans_ns", (uint64_t)time->span_ns);
+	}
 	json_boolean(json, "kernel_hidden", recording->run.kernel_hidden);
 	json_close(json, '}');
 }

@@ -4,7 +4,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "timeline/calendar.h"
 #include "view/script_branches.h"
+#include "view/script_log.h"
 #include "view/trace_text.h"
 
 enum { COMM_WIDTH = 16, ADDRESS_WIDTH = 16 };
@@ -88,6 +90,13 @@ static void add_heading(const struct printer *printer, const struct tracked_samp
 	add_ids(printer, &sample->raw);
 	if (shows(printer, FIELD_MISC))
 		buffer_printf(text, "%-5s ", modes[sample_cpu_mode(&sample->raw)]);
+	if (shows(printer, FIELD_TOD)) {
+		int64_t wall = clocks_from_sample(&printer->replay->recording.clocks, ON_WALL,
+						  time_of_sample(sample->raw.time));
+
+		buffer_printf(text, "%s ",
+			      calendar_format(wall, printer->options->nanoseconds ? 9 : 6).text);
+	}
 	if (shows(printer, FIELD_TIME)) {
 		text_add_decimal(text, sample->raw.time / NS_PER_SECOND, 5, ' ');
 		buffer_add_char(text, '.');
@@ -269,6 +278,7 @@ struct error *script_write(struct output *output, struct replay *replay,
 {
 	CLEANUP(printer_deinit)
 	struct printer printer = { .text = &output->text, .replay = replay, .options = options };
+	CLEANUP(script_log_deinit) struct script_log log = { 0 };
 	bool any = false;
 
 	TRY(script_fields_check(&options->fields, &replay->recording.events));
@@ -280,7 +290,10 @@ struct error *script_write(struct output *output, struct replay *replay,
 		TRY_ALLOC(vector_push(&printer.fields_by_event,
 				      script_fields_of(&options->fields, &(*event)->attr,
 						       !options->hide_stacks)));
+		if (*vector_last(&printer.fields_by_event) & BIT(FIELD_TOD))
+			TRY(timeline_check(&filter->time.timeline, ON_WALL));
 	}
+	TRY(script_log_init(&log, &filter->time, options->nanoseconds, replay->notes));
 	while (output_continue(output)) {
 		const struct tracked_sample *sample;
 		bool allowed;
@@ -288,10 +301,12 @@ struct error *script_write(struct output *output, struct replay *replay,
 		TRY(replay_next(replay, &sample));
 		if (!sample)
 			break;
+		script_log_add(&log, output, time_of_sample(sample->raw.time));
 		TRY(filter_allows(filter, replay, sample, &allowed));
 		if (allowed)
 			TRY(add_sample(&printer, sample));
 		any |= allowed;
 	}
+	script_log_add(&log, output, TIME_LIMIT);
 	return any ? NULL : filter_explain_emptiness(filter, replay);
 }

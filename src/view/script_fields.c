@@ -13,6 +13,7 @@ static const struct {
 	[FIELD_TID] = { "tid", true, PERF_SAMPLE_TID, NULL },
 	[FIELD_CPU] = { "cpu", true, PERF_SAMPLE_CPU, "--sample-cpu" },
 	[FIELD_MISC] = { "misc", false, 0, NULL },
+	[FIELD_TOD] = { "tod", false, PERF_SAMPLE_TIME, "-T" },
 	[FIELD_TIME] = { "time", true, PERF_SAMPLE_TIME, "-T" },
 	[FIELD_PERIOD] = { "period", true, 0, NULL },
 	[FIELD_EVENT] = { "event", true, 0, NULL },

@@ -41,6 +41,21 @@ static void add_samples(struct buffer *text, const struct table *table)
 	buffer_add_string(text, "; shares are still of all samples\n");
 }
 
+static void add_selected_time(struct buffer *text, const struct time_filter *filter)
+{
+	if (time_filter_is_empty(filter))
+		return;
+	buffer_add_string(text, "# Time:     ");
+	if (filter->between[0])
+		buffer_printf(text, "%s span%s between log lines, %s in all%s",
+			      text_grouped(filter->span_count).text,
+			      filter->span_count == 1 ? "" : "s",
+			      text_duration((uint64_t)filter->span_ns).text,
+			      filter->ranges ? ", within " : "");
+	text_add_escaped(text, filter->ranges ?: "");
+	buffer_add_string(text, "; shares are of this time\n");
+}
+
 static void add_cpu_time(struct buffer *text, const struct replay *replay)
 {
 	const struct recording *recording = &replay->recording;
@@ -66,11 +81,13 @@ static void add_cpu_time(struct buffer *text, const struct replay *replay)
 void summary_text_add(struct buffer *text, const struct table *table)
 {
 	const struct replay *replay = table->profile->replay;
+	const struct time_filter *time = &table->profile->options.filter->time;
 	const struct run_facts *run = &replay->recording.run;
 	const struct totals *totals = &replay->tracker.totals;
 	uint64_t lost = totals_lost_samples(totals, &replay->recording);
 
 	add_samples(text, table);
+	add_selected_time(text, time);
 	buffer_add_string(text, "# Quality:  ");
 	add_share(text, lost, add_saturating(lost, totals->samples), "lost");
 	buffer_add_string(text,
@@ -79,7 +96,7 @@ void summary_text_add(struct buffer *text, const struct table *table)
 	buffer_add_string(text, ", ");
 	add_share(text, table->summary->unnamed, table->summary->shown.samples, "unnamed");
 	buffer_add_char(text, '\n');
-	if (!table->event->index)
+	if (!table->event->index && time_filter_is_empty(time))
 		add_cpu_time(text, replay);
 	if (!table->event->index && quality_has_gap(totals, &replay->recording))
 		buffer_add_string(text, "# Gap:      " GAP_CAUSE ";\n#           " GAP_REMEDY "\n");

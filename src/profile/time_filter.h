@@ -1,0 +1,34 @@
+/* Which part of a recording's time to show, and its logs. All zeros selects all of it. */
+#pragma once
+
+#include "pipeline/replay.h"
+#include "timeline/log.h"
+
+struct time_filter {
+	const char *ranges; /* as --time takes them */
+	const char *between[2];
+	const char *anchor;
+	struct log_options logs;
+
+	/* Set by time_filter_prepare. */
+	struct timeline timeline;
+	time_span_vector in_ranges, in_logs;
+	size_t span_count; /* between lines, before those that touch were joined */
+	int64_t span_ns;
+};
+
+void time_filter_deinit(struct time_filter *filter);
+/* Call it before the first sample. `options` are those that `replay` was opened with. */
+MUST_CHECK struct error *time_filter_prepare(struct time_filter *filter, const struct host *host,
+					     const struct replay_options *options,
+					     struct replay *replay);
+bool time_filter_allows(const struct time_filter *filter, int64_t time);
+
+static inline bool time_filter_is_empty(const struct time_filter *filter)
+{
+	return !filter->ranges && !filter->between[0];
+}
+
+/* Why no sample of a replay that has been read to its end was allowed. */
+RETURNS_ERROR struct error *time_filter_explain(const struct time_filter *filter,
+						const struct replay *replay);
