@@ -142,6 +142,17 @@ def archive_seeds(folder, sonde):
         yield members
 
 
+def log_seeds(folder, sonde):
+    options = ["101,102.5 110,", "10%/2,50%-60%", "23:59:55,2024-01-01T01:00+01:00", "dmy",
+               "key=ts", "%Y-%m-%dT%T.%f%z", "100=2023-12-31T23:59:50Z"]
+    stamps = ["2023-12-31T23:59:55.25Z", "Dec 31 23:59:55", "I1231 23:59:55.25", "[ 105.25]",
+              "x [31/Dec/2023:23:59:55 +0000]", "12/31/2023 11:59:55 PM", "23:59:55,250",
+              '{"ts":1704067195.25}', "x=1 time=1704067195250"]
+    for option, stamp in zip(options * 2, stamps):
+        text = f"{option}\n{stamp} a\n more\r\n{stamp} b\n"
+        yield from (text.encode(), text.encode("utf-16"))
+
+
 def main(target, destination, sonde):
     Path(destination).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
