@@ -88,6 +88,9 @@ static struct error *read_log(struct log *log, struct notes *notes)
 		for (size_t at = 0; at < lines.size; at += strlen((char *)lines.data + at) + 1)
 			TRY(add_line(log, (char *)lines.data + at));
 	}
+	if (!log->line_number)
+		return error_new("%s is empty; a program may hold back its log until it exits",
+				 log->line.path);
 	if (reader.cut_lines)
 		notes_add(notes, "lines of %s that were cut to 64 KiB: %" PRIu64, log->line.path,
 			  reader.cut_lines);

@@ -20,6 +20,14 @@ void script_log_deinit(struct script_log *log)
 	log_excerpt_deinit(&log->excerpt);
 }
 
+/* Stack traces are indented with tabs, which would be hard to read escaped. */
+static void add_text(struct buffer *text, const char *line)
+{
+	for (; *line == '\t'; line++)
+		buffer_fill(text, ' ', 4);
+	text_add_escaped(text, line);
+}
+
 static void add_line(const struct script_log *log, struct buffer *text,
 		     const struct excerpt_line *line)
 {
@@ -33,7 +41,7 @@ static void add_line(const struct script_log *log, struct buffer *text,
 	buffer_add_char(text, ' ');
 	text_add_escaped(text, path_basename(line->path));
 	buffer_add_string(text, line->continues ? "| " : ": ");
-	text_add_escaped(text, line->text);
+	add_text(text, line->text);
 	buffer_add_char(text, '\n');
 }
 

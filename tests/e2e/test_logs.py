@@ -102,11 +102,11 @@ def test_render_lies_between_the_third_and_fourth_lines(phases):
 
 def test_several_logs_are_merged_as_escaped_comments(phases, here):
     stamp = phases.lines[1].split()[0]
-    (here.path / "other.log").write_text(f"banner\n{stamp} \a\n  detail\n")
+    (here.path / "other.log").write_text(f"banner\n{stamp} \a\n\tdetail\n")
     text = phases.script("--log", phases.log, "--log", here.path / "other.log").stdout
     comments = [line.split(None, 2)[2] for line in text.splitlines() if line.startswith("#")]
     app = [f"app.log: {line}" for line in phases.lines]
-    assert comments == [*app[:2], f"other.log: {stamp} \\x07", "other.log|   detail", *app[2:]]
+    assert comments == [*app[:2], f"other.log: {stamp} \\x07", "other.log|     detail", *app[2:]]
     assert re.sub(r"(?m)^#.*\n", "", text) == phases.script().stdout
 
 

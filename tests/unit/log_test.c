@@ -152,6 +152,7 @@ static void never_guesses(void **state)
 	assert_fails(read_text(fixture, "a\n01/02/2024 00:00:05 a"), ":2: '01/02/2024 00:00:05'");
 	assert_fails(read_text(fixture, "23/12/31 23:59:55 a"), "--log-format dmy");
 	assert_fails(read_text(fixture, "2023-02-30 00:00:00 a"), "no such day");
+	assert_fails(read_text(fixture, ""), "is empty");
 	assert_fails(read_text(fixture, "no time"), "--log-format");
 	assert_fails(read_text(fixture, "2023-12-31 15:59:55 a"), "--log-tz -08:00");
 	assert_fails(read_text(fixture, "2023-12-21T23:59:50Z a"), "ends 10.0 days before");
