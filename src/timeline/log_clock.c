@@ -21,7 +21,7 @@ static void count_shifts(struct log_clock *clock, int64_t time)
 {
 	struct time_span window = clock->timeline->window;
 	int64_t middle = ARRAY_SIZE(clock->by_shift) / 2;
-	int64_t distance = time - (window.start / 2 + window.end / 2);
+	int64_t distance = time_clamp(time - (window.start / 2 + window.end / 2));
 	int64_t shift = (distance + (distance < 0 ? -QUARTER : QUARTER) / 2) / QUARTER;
 
 	if (llabs(shift) <= middle && is_inside(clock, time - shift * QUARTER))
