@@ -77,6 +77,14 @@ bool file_write_at(int fd, const void *data, size_t size, uint64_t offset)
 	return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && file_write(fd, data, size);
 }
 
+bool file_is_at(int fd, const char *path)
+{
+	struct stat opened, named;
+
+	return !fstat(fd, &opened) && !stat(path, &named) && opened.st_dev == named.st_dev &&
+	       opened.st_ino == named.st_ino;
+}
+
 const char *path_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -14,5 +14,8 @@ MUST_CHECK bool file_read_at(int fd, void *data, size_t size, uint64_t offset);
 MUST_CHECK bool file_write(int fd, const void *data, size_t size);
 MUST_CHECK bool file_write_at(int fd, const void *data, size_t size, uint64_t offset);
 
+/* Whether the path leads to the open file. */
+bool file_is_at(int fd, const char *path);
+
 /* What follows the last slash. */
 const char *path_basename(const char *path);

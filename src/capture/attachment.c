@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+#include "base/text.h"
 #include "capture/existing.h"
 #include "capture/target_check.h"
 
@@ -99,17 +100,13 @@ static struct error *open_cpus_for_tasks(struct attachment *attachment, enum ope
 	return NULL;
 }
 
-/* Only a sampled clock or hardware counter loses by starting anew. */
-static bool could_miss_short_threads(const struct capture *capture)
+/* The first event that short threads would escape, or NULL. */
+static const struct recorded_event *find_escapable(const struct capture *capture)
 {
 	vector_for_each (sampler, &capture->samplers)
-		if (sampler->attr.type == PERF_TYPE_BREAKPOINT ||
-		    sampler->attr.type == PERF_TYPE_TRACEPOINT)
-			return false;
-	const struct perf_event_attr *attr = &capture->samplers.items[0].attr;
-
-	return capture->mode.inherits &&
-	       (attr_counts_cpu_time(attr) || attr->type != PERF_TYPE_SOFTWARE);
+		if (sampler->may_stand_by && capture->mode.inherits)
+			return sampler->recorded;
+	return NULL;
 }
 
 static struct error *open_tasks(struct attachment *attachment)
@@ -119,6 +116,8 @@ static struct error *open_tasks(struct attachment *attachment)
 	bool fits = true,
 	     may_use_cpus = targets_may_use_cpus(capture->host, capture->cpus.items[0]);
 
+	if (targets->workload_changes_user)
+		notes_add(attachment->notes, CHANGED_USER_NOTE);
 	attachment->gate.follows_children = capture->mode.inherits;
 	if (targets->workload)
 		TRY(capture_open(capture, (struct open_target){ .pid = targets->workload },
@@ -127,7 +126,7 @@ static struct error *open_tasks(struct attachment *attachment)
 		TRY(open_threads(attachment, &fits));
 	if (fits) {
 		/* They stay off, and cost nothing, until they are needed. */
-		attachment->has_standby = may_use_cpus && could_miss_short_threads(capture) &&
+		attachment->has_standby = may_use_cpus && find_escapable(capture) &&
 					  succeeded(open_cpus_for_tasks(attachment, OPEN_STANDBY));
 		return NULL;
 	}
@@ -145,17 +144,33 @@ static struct error *open_tasks(struct attachment *attachment)
 	return open_cpus_for_tasks(attachment, OPEN_FOR_TASKS);
 }
 
+/* Whether another target is the same cgroup, and comes first, or holds it. */
+static bool is_covered(const struct targets *targets, const struct cgroup_target *cgroup)
+{
+	AUTO_FREE char *path = realpath(cgroup->folder, NULL);
+
+	vector_for_each (other, &targets->cgroups) {
+		AUTO_FREE char *outer = realpath(other->folder, NULL);
+
+		if (path && outer && text_starts_with(path, outer) &&
+		    (path[strlen(outer)] == '/' || (!path[strlen(outer)] && other < cgroup)))
+			return true;
+	}
+	return false;
+}
+
 struct error *attachment_init(struct attachment *attachment, struct capture *capture,
 			      const struct targets *targets, struct notes *notes)
 {
 	*attachment = (struct attachment){ .capture = capture, .targets = targets, .notes = notes };
 	if (!targets_are_cpus(targets))
 		return open_tasks(attachment);
-	attachment->gate.drops_repeats = targets->cgroups.count > 1; /* one may hold another */
 	vector_for_each (cgroup, &targets->cgroups)
-		TRY(capture_open(capture,
-				 (struct open_target){ .pid = cgroup->fd, .is_cgroup = true },
-				 OPEN_ALL));
+		if (!is_covered(targets, cgroup))
+			TRY(capture_open(
+				capture,
+				(struct open_target){ .pid = cgroup->fd, .is_cgroup = true },
+				OPEN_ALL));
 	return targets->cgroups.count
 		       ? NULL
 		       : capture_open(capture, (struct open_target){ .pid = -1 }, OPEN_ALL);
@@ -211,8 +226,8 @@ static void watch_for_short_threads(struct attachment *attachment, const struct 
 		attachment->window_ns = record->time;
 		attachment->window_samples = attachment->window_exits = 0;
 	}
-	attachment->window_samples +=
-		record->type == PERF_RECORD_SAMPLE && record->event && !record->event->index;
+	attachment->window_samples += record->type == PERF_RECORD_SAMPLE &&
+				      record->event == find_escapable(attachment->capture);
 	attachment->window_exits += record->type == PERF_RECORD_EXIT;
 	if (attachment->window_exits < FEWEST_EXITS || !attachment->capture->is_sampling ||
 	    attachment->window_exits * SAMPLES_PER_EXIT < attachment->window_samples)

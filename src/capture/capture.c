@@ -16,7 +16,7 @@ struct error *capture_init(struct capture *capture, const struct capture_options
 		.mode = { .inherits = targets_inherit(targets),
 			  .starts_on_exec = targets_wait_for_exec(targets),
 			  /* A thread may get the same event twice, and the ids tell. */
-			  .identify = targets_are_tasks(targets) || targets->cgroups.count > 1 }
+			  .identify = targets_are_tasks(targets) }
 	};
 	capture->is_sampling = capture->mode.starts_on_exec && !options->sampling.starts_off;
 	TRY(targets_check(options->host, targets));
@@ -87,7 +87,8 @@ struct error *capture_open(struct capture *capture, struct open_target target,
 		vector_for_each (sampler, &capture->samplers) {
 			group_fd = sampler->leads ? -1 : group_fd;
 			if (!event_opens_on(sampler->event, capture->cpus.items[cpu]) ||
-			    (!sampler->leads && group_fd < 0))
+			    (!sampler->leads && group_fd < 0) ||
+			    (parts == OPEN_STANDBY && !sampler->may_stand_by))
 				continue;
 			TRY(open_one(capture, sampler, target, parts, cpu, group_fd));
 			group_fd =
@@ -115,7 +116,8 @@ void capture_use_standby(struct capture *capture)
 
 	capture_switch(capture, RING_SAMPLES, false);
 	vector_for_each (descriptor, &capture->descriptors)
-		descriptor->is_standby = descriptor->sampler && !descriptor->is_standby;
+		descriptor->is_standby = descriptor->sampler && descriptor->sampler->may_stand_by &&
+					 !descriptor->is_standby;
 	capture_switch(capture, RING_SAMPLES, was_sampling);
 }
 

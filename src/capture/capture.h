@@ -26,6 +26,9 @@ struct sampler {
 	struct perf_event_attr attr;
 	struct recorded_event *recorded; /* one for all the core types of a hybrid CPU */
 	bool leads;
+	/* Its group is led by a clock or a hardware counter, whose period starts anew in each
+	 * thread. */
+	bool may_stand_by;
 };
 
 struct descriptor {

@@ -93,6 +93,11 @@ static struct error *try_group(struct capture *capture, const struct event *firs
 				event->name);
 		if (fd < 0)
 			return opener_explain(capture->host, event, &sampler.attr, number);
+		const struct event *leader = group_fd < 0 ? event : first;
+
+		sampler.may_stand_by =
+			attr_counts_cpu_time(&leader->attr) ||
+			(leader->attr.type != PERF_TYPE_SOFTWARE && !sampling_is_discrete(leader));
 		fds.items[fds.count++] = fd;
 		TRY_ALLOC(vector_push(&capture->samplers, sampler));
 	}

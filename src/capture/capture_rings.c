@@ -83,13 +83,28 @@ static struct error *map_largest(struct capture *capture)
 	}
 }
 
+/* A clock ticks evenly, but faults or writes come by the thousand, and need a ring that holds more.
+ */
+enum { BURST_FACTOR = 32 };
+
+static bool has_bursts(const struct capture *capture)
+{
+	vector_for_each (sampler, &capture->samplers)
+		if (!sampler->attr.freq && sampler->attr.sample_period && !sampler->may_stand_by)
+			return true;
+	return false;
+}
+
 struct error *capture_map_rings(struct capture *capture, struct notes *notes)
 {
 	const struct sampling *sampling = &capture->sampling;
 
 	TRY(map_largest(capture));
 	size_t ring_size = capture->rings[RING_SAMPLES].items[0].size;
-	uint32_t stack_size = sampling_stack_size(sampling, ring_size);
+	uint32_t stack_size =
+		sampling_stack_size(sampling, has_bursts(capture) ? MAX(ring_size / BURST_FACTOR,
+									MIN(ring_size, 64 * KIB))
+								  : ring_size);
 
 	vector_for_each (sampler, &capture->samplers)
 		sampler->attr.sample_stack_user = sampler->recorded->attr.sample_stack_user =

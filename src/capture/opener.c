@@ -77,6 +77,17 @@ static int open_with_most_extras(const struct host *host, const struct event *ev
 	return -1;
 }
 
+/* The kernel checks permission first, but no permission would help with an event that is not there.
+ */
+static bool exists_in_user_mode(const struct host *host, const struct event *event,
+				struct open_target target, struct perf_event_attr attr)
+{
+	attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
+	AUTO_CLOSE int fd = opener_open(host, event, target, -1, &attr);
+
+	return fd >= 0 || errno != ENOENT;
+}
+
 int opener_negotiate_in_group(const struct host *host, const struct event *event,
 			      struct open_target target, int group_fd, struct perf_event_attr *attr)
 {
@@ -94,6 +105,9 @@ int opener_negotiate_in_group(const struct host *host, const struct event *event
 		} else if (opener_is_unsupported(errno) && event->most_precise &&
 			   attr->precise_ip) {
 			attr->precise_ip--;
+		} else if (errno == EACCES && !attr->exclude_kernel) {
+			errno = exists_in_user_mode(host, event, target, *attr) ? EACCES : ENOENT;
+			return -1;
 		} else {
 			/* Some PMUs cannot leave the kernel out, so the refusal is the true cause.
 			 */

@@ -72,10 +72,22 @@ static struct error *follow_tasks(struct record_gate *gate, const struct record 
 	return record_gate_add_member(gate, task.tid);
 }
 
-static bool is_member(struct record_gate *gate, const struct record *record, uint32_t tid)
+/* A stranger that has got the id of an exited member gives itself away by having user code. */
+static bool could_be_exiting(const struct sample *sample, uint64_t since_exit)
+{
+	if (!sample || sample_cpu_mode(sample) != PERF_RECORD_MISC_KERNEL || sample->stack.size)
+		return false;
+	for (size_t i = 0; i + 1 < sample->callchain.count; i++)
+		if (words_at(sample->callchain, i) == (uint64_t)PERF_CONTEXT_USER)
+			return false;
+	return since_exit < (sample->callchain.count ? AFTERLIFE_NS : NS_PER_MS);
+}
+
+/* `sample` is NULL for other records. */
+static bool is_member(struct record_gate *gate, const struct record *record,
+		      const struct sample *sample, uint32_t tid)
 {
 	uintptr_t exited = (uintptr_t)map_get(&gate->members, tid);
-	bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 
 	if (exited == ALIVE || !exited)
 		return exited;
@@ -83,7 +95,7 @@ static bool is_member(struct record_gate *gate, const struct record *record, uin
 	if (record->type == PERF_RECORD_COMM)
 		return record->time - exited < AFTERLIFE_NS &&
 		       succeeded(record_gate_add_member(gate, tid));
-	return in_kernel && record->time - exited < AFTERLIFE_NS;
+	return could_be_exiting(sample, record->time - exited);
 }
 
 static struct error *is_first_source(struct record_gate *gate, const struct record *record,
@@ -134,12 +146,15 @@ struct error *record_gate_admits(struct record_gate *gate, const struct record *
 		record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE;
 
 	if (is_sample || is_throttle ? gate->checks_samples : gate->checks_sideband)
-		*admits = is_member(gate, record, id.tid);
+		*admits = is_member(gate, record, is_sample ? &sample : NULL, id.tid);
 	else if (record->type == PERF_RECORD_COMM)
 		TRY(record_gate_add_member(gate, id.tid));
 	if (!*admits && record->type == PERF_RECORD_FORK &&
 	    succeeded(record_decode_task(record, &task)))
 		map_remove(&gate->members, task.tid); /* a stranger has got a member's old id */
+	/* An exec by another thread brings that thread's events to this id. */
+	if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		forget_sources(map_remove(&gate->sources, id.tid));
 	if (*admits && gate->drops_repeats && !is_throttle && !map_get(&gate->wide_ids, id.id))
 		TRY(is_first_source(gate, record, &id, admits));
 	return *admits ? follow_tasks(gate, record, id.tid) : NULL;

@@ -37,17 +37,19 @@ uint32_t sampling_stack_size(const struct sampling *sampling, size_t ring_size)
 	return 0;
 }
 
+bool sampling_is_discrete(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_TRACEPOINT ||
+	       event->attr.type == PERF_TYPE_BREAKPOINT ||
+	       (event->pmu && !strcmp(event->pmu, "uprobe"));
+}
+
 static void apply_rate(const struct sampling *sampling, const struct event *event,
 		       struct perf_event_attr *attr)
 {
-	/* Of these events each one is wanted, unless the user says otherwise. */
-	bool is_discrete = attr->type == PERF_TYPE_TRACEPOINT ||
-			   attr->type == PERF_TYPE_BREAKPOINT ||
-			   (event->pmu && !strcmp(event->pmu, "uprobe"));
-
 	if (attr->sample_period)
 		return;
-	attr->freq = !sampling->period && (sampling->frequency || !is_discrete);
+	attr->freq = !sampling->period && (sampling->frequency || !sampling_is_discrete(event));
 	attr->sample_period = attr->freq ? sampling->frequency ?: DEFAULT_FREQUENCY : sampling->period ?: 1;
 }
 

@@ -32,6 +32,8 @@ struct sampling_mode {
 	bool starts_on_exec;
 };
 
+/* Whether each occurrence of the event is wanted, unless the user says otherwise. */
+bool sampling_is_discrete(const struct event *event);
 struct perf_event_attr sampling_attr(const struct sampling *sampling, struct sampling_mode mode,
 				     const struct event *event);
 /* An event that samples nothing and reports mappings, names and tasks, with ids like the others. */

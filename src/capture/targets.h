@@ -13,7 +13,8 @@ struct targets {
 	/* A process that we launched, and which waits. 0 if there is none, or it only times the
 	 * run. */
 	pid_t workload;
-	bool workload_is_loaded; /* it waits after its exec, not before */
+	bool workload_is_loaded;    /* it waits after its exec, not before */
+	bool workload_changes_user; /* the kernel then takes its events away */
 	u32_vector pids, tids;
 	bool has_user;
 	uint32_t user;
@@ -61,3 +62,7 @@ static inline bool targets_wait_for_exec(const struct targets *targets)
 {
 	return targets->workload && !targets->workload_is_loaded;
 }
+
+#define CHANGED_USER_NOTE                                                                      \
+	"the program is setuid or setgid, so the kernel stops measuring it as it starts; run " \
+	"sonde as the program's owner"

@@ -7,6 +7,11 @@
 
 #define INTERVAL_NS (250 * NS_PER_MS)
 #define ERASE_LINE "\033[K"
+#define SAVE "\0337"
+#define RESTORE "\0338"
+#define DOWN "\033D"
+#define UP "\033M"
+#define SCROLL_ALL "\033[r"
 
 /* Not from the background, and not over a workload that has taken the terminal for its own. */
 static bool owns_terminal(void)
@@ -27,12 +32,15 @@ bool progress_is_due(struct progress *progress, uint64_t elapsed_ns)
 	if (elapsed_ns - progress->drawn_ns < INTERVAL_NS)
 		return false;
 	progress->drawn_ns = elapsed_ns;
-	return owns_terminal();
+	if (owns_terminal())
+		return true;
+	progress_clear(progress);
+	return false;
 }
 
 /*
- * The workload writes to the same terminal, at the cursor. So the line is drawn at the right edge
- * and the cursor is put back: a half-written line or a prompt on the left stays as it is.
+ * The workload writes to the same terminal. So the line gets the last row to itself, and only the
+ * rows above it scroll. A terminal that does not tell its size gets an ordinary line.
  */
 void progress_draw(struct progress *progress, const char *format, ...)
 {
@@ -45,20 +53,29 @@ void progress_draw(struct progress *progress, const char *format, ...)
 	buffer_vprintf(&line, format, arguments);
 	va_end(arguments);
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal);
-	size_t width = terminal.ws_col ?: 80, length = MIN(line.size, width - 1);
+	unsigned rows = terminal.ws_row > 2 ? terminal.ws_row : 0;
+	int length = (int)MIN(line.size, (terminal.ws_col ?: 80U) - 1U);
 
-	buffer_printf(&output.text, "\0337" ERASE_LINE "\033[%zuG%.*s\0338", width - length,
-		      (int)length, buffer_string(&line));
+	/* Going down and up again scrolls if the cursor is on the last row. */
+	if (rows && rows != progress->row)
+		buffer_add_string(&output.text, SAVE SCROLL_ALL RESTORE DOWN UP);
+	if (rows)
+		buffer_printf(&output.text, SAVE "\033[1;%ur\033[%uH", rows - 1, rows);
+	buffer_printf(&output.text, "\r%.*s" ERASE_LINE "%s", length, buffer_string(&line), rows ? RESTORE : "\r");
 	error_destroy(output_finish(&output));
 	progress->visible = true;
+	progress->row = rows;
 }
 
 void progress_clear(struct progress *progress)
 {
 	struct output output = { .fd = STDERR_FILENO };
 
-	if (progress->visible)
+	if (progress->row)
+		buffer_printf(&output.text, SAVE SCROLL_ALL "\033[%uH" ERASE_LINE RESTORE, progress->row);
+	else if (progress->visible)
 		buffer_add_string(&output.text, ERASE_LINE);
 	error_destroy(output_finish(&output));
 	progress->visible = false;
+	progress->row = 0;
 }

@@ -1,3 +1,7 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/messages.h"
@@ -55,6 +59,11 @@ static void show_progress(struct session *session)
 			      text_grouped(done.lost).text, text_size(done.bytes).text);
 }
 
+static bool goes_to_stdout(const char *path)
+{
+	return !strcmp(path, "-") || (file_is_at(STDOUT_FILENO, path) && strcmp(path, "/dev/null"));
+}
+
 static void tell_new_pieces(struct session *session)
 {
 	const string_vector *pieces = recorder_progress(session->recorder).pieces;
@@ -77,7 +86,8 @@ static void tell_result(struct session *session)
 	tell_new_pieces(session);
 	if (done.is_full)
 		tell("stopped at the limit of --max-size");
-	if (done.pieces->count || !strcmp(path, "-"))
+	if (done.pieces->count || !done.samples || goes_to_stdout(path) ||
+	    text_starts_with(path, "/dev/"))
 		tell("wrote %s samples in all (%s)", samples.text, size.text);
 	else
 		tell("wrote %s samples to %s (%s); see them with 'sonde report%s%s'", samples.text,
@@ -114,12 +124,18 @@ static struct error *record_until_stopped(struct session *session)
 
 static struct error *start(struct session *session, struct settings *settings, char **arguments)
 {
-	const struct sink_options *sink = &settings->recorder.sink;
+	struct sink_options *sink = &settings->recorder.sink;
+	struct stat status;
+	/* Waiting for a FIFO's reader comes first, while signals still end us. */
+	AUTO_CLOSE int fifo = !stat(sink->path, &status) && S_ISFIFO(status.st_mode)
+				      ? open(sink->path, O_WRONLY | O_CLOEXEC)
+				      : -1;
 
 	TRY(supervisor_init(&session->supervisor, &settings->targets, &settings->control));
 	if (sink->switches || sink->flight_size)
 		supervisor_take_snapshots(&session->supervisor);
-	session->supervisor.inheritance.stdout_is_taken = !strcmp(sink->path, "-");
+	session->supervisor.inheritance.stdout_is_taken = goes_to_stdout(sink->path);
+	sink->patience = (struct patience){ supervisor_is_interrupted, &session->supervisor };
 	TRY(supervisor_prepare(&session->supervisor, arguments, &settings->events.list));
 	TRY(recorder_create(&settings->recorder, &session->notes, &session->recorder));
 	vector_for_each (sampler, &recorder_capture(session->recorder)->samplers)

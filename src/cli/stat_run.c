@@ -167,21 +167,31 @@ static struct error *run_once(struct session *session, char **arguments, run_vec
 	return counting_read(&counting, usage, vector_last(runs));
 }
 
-/* A plain command runs without a shell, whose own work would blur a small difference. */
-static struct error *split_command(char *command, struct arena *arena, char ***arguments)
+static struct error *split_command(char *command, bool with_shell, struct arena *arena,
+				   char ***arguments)
 {
 	AUTO_VECTOR string_vector words = { 0 };
 
-	if (!strpbrk(command, "|&;<>()$`\\\"'*?[]#~={}!\t\n"))
-		TRY_ALLOC(text_split(command, ' ', arena, &words));
-	/* The shell knows more commands than PATH does. */
-	if (!words.count || !workload_is_installed(words.items[0])) {
-		words.count = 0;
-		TRY_ALLOC(vector_push(&words, "/bin/sh") && vector_push(&words, "-c") &&
-			  vector_push(&words, command));
-	}
+	TRY_ALLOC(with_shell ? vector_push(&words, "/bin/sh") && vector_push(&words, "-c") &&
+				       vector_push(&words, command)
+			     : text_split(command, ' ', arena, &words));
 	TRY_ALLOC(vector_push(&words, NULL));
 	TRY_ALLOC(*arguments = arena_copy(arena, words.items, words.count * sizeof(char *)));
+	return NULL;
+}
+
+/* A shell's own work would blur a small difference. If one command needs it, both get it. */
+static struct error *split_commands(char **texts, struct arena *arena, char **commands[2])
+{
+	bool with_shell = false;
+
+	for (size_t i = 0; i < 2; i++) {
+		TRY(split_command(texts[i], false, arena, &commands[i]));
+		with_shell |= strpbrk(texts[i], "|&;<>()$`\\\"'*?[]#~={}!\t\n") ||
+			      !commands[i][0] || !workload_is_installed(commands[i][0]);
+	}
+	for (size_t i = 0; with_shell && i < 2; i++)
+		TRY(split_command(texts[i], true, arena, &commands[i]));
 	return NULL;
 }
 
@@ -214,12 +224,14 @@ static struct error *run_all(struct session *session, char **arguments, struct a
 	size_t count = settings->compares ? 2 : 1;
 
 	TRY(open_output(session));
-	for (size_t i = 0; settings->compares && i < count; i++)
-		TRY(split_command(arguments[i], arena, &commands[i]));
+	if (settings->compares)
+		TRY(split_commands(arguments, arena, commands));
 	for (uint64_t i = 0; !settings->repeats || i / count < settings->repeats; i++) {
 		run_vector *runs = &session->runs[i % count];
 
 		TRY(run_once(session, commands[i % count], runs));
+		if (settings->compares && session->status == STATUS_NOT_FOUND)
+			break;
 		if (!session->supervisor.stop_signal)
 			continue;
 		/* A run that was cut short would spoil the mean of the whole ones. */

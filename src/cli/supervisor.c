@@ -88,6 +88,7 @@ struct error *supervisor_prepare(struct supervisor *supervisor, char *const *arg
 		TRY(workload_prepare(&supervisor->workload, arguments, &supervisor->inheritance));
 	targets->workload = targets_exist_already(targets) ? 0 : supervisor->workload.pid;
 	targets->workload_is_loaded = false;
+	targets->workload_changes_user = targets->workload && workload_changes_user(arguments[0]);
 	vector_for_each (event, &events->events)
 		if (event->variable)
 			TRY(locate_variable(supervisor, event));
@@ -102,7 +103,7 @@ struct error *supervisor_start(struct supervisor *supervisor, uint64_t limit_ms)
 
 	supervisor->started_ns = supervisor->checked_ns = now;
 	supervisor->enable_ns = delay_ms > 0 ? now + (uint64_t)delay_ms * NS_PER_MS : 0;
-	supervisor->stop_ns = limit_ns ? now + limit_ns : 0;
+	supervisor->stop_ns = limit_ns ? MAX(now, supervisor->enable_ns) + limit_ns : 0;
 	supervisor->stopped_on_purpose = false;
 	return supervisor->workload.state ? workload_start(&supervisor->workload) : NULL;
 }
@@ -139,6 +140,14 @@ static void take_signals(struct supervisor *supervisor)
 		if (info.ssi_code != SI_KERNEL)
 			workload_signal(&supervisor->workload, number);
 	}
+}
+
+bool supervisor_is_interrupted(void *self)
+{
+	struct supervisor *supervisor = self;
+
+	take_signals(supervisor);
+	return supervisor->stop_signal;
 }
 
 static void sleep_until(struct supervisor *supervisor, int fd, int control_fd, uint64_t until_ns)

@@ -57,6 +57,8 @@ MUST_CHECK struct error *supervisor_start(struct supervisor *supervisor, uint64_
 int supervisor_fail(struct supervisor *supervisor, struct error *error);
 /* Sleeps until something happens, `fd` (or -1) is readable, or it is `until_ns`. */
 enum happening supervisor_wait(struct supervisor *supervisor, int fd, uint64_t until_ns);
+/* Whether a signal has asked us to stop. `self` is the supervisor. */
+bool supervisor_is_interrupted(void *self);
 /* What the workload used, if it is the target and has ended; else NULL. */
 const struct rusage *supervisor_usage(const struct supervisor *supervisor);
 /* Ends the workload if it still runs, and returns the status to exit with. */

@@ -179,6 +179,7 @@ struct error *unwinder_run(struct unwinder *unwinder, const struct perf_event_at
 		registers_get(&walk.registers, abi->frame_pointer, &walk.chain.first_frame);
 		TRY(add_callers(&walk, rule, &complete));
 	}
+	callchain->stack_pointer = walk.stack.start;
 	callchain->truncated = !complete;
 	if (!complete)
 		callchain->entries[callchain->count++] = TRUNCATED_ADDRESS;

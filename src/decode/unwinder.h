@@ -18,7 +18,8 @@ enum {
 struct callchain {
 	uint64_t entries[CALLCHAIN_CAPACITY];
 	size_t count;
-	bool truncated; /* then the last entry is TRUNCATED_ADDRESS */
+	uint64_t stack_pointer; /* where the copy began */
+	bool truncated;		/* then the last entry is TRUNCATED_ADDRESS */
 };
 
 struct unwinder;

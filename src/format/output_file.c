@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -23,6 +25,16 @@ static struct error *create_beside(struct output_file *file)
 	free(name);
 	return error_new("cannot create %s: %s; choose another place with -o", file->path,
 			 strerror(number));
+}
+
+static bool is_protected(const char *path, const struct stat *file)
+{
+	AUTO_FREE char *folder = strndup(path, (size_t)(path_basename(path) - path));
+	uid_t user = geteuid();
+	struct stat status;
+
+	return user && file->st_uid != user && folder && !stat(*folder ? folder : ".", &status) &&
+	       (status.st_mode & S_ISVTX) && status.st_uid != user;
 }
 
 struct error *output_file_open(struct output_file *file, const char *path)
@@ -48,6 +60,10 @@ struct error *output_file_open(struct output_file *file, const char *path)
 		return create_beside(file);
 	}
 	if (S_ISREG(status.st_mode)) {
+		if (is_protected(path, &status))
+			return error_new("%s is another user's, in a folder where only they may "
+					 "replace it; choose another name with -o",
+					 path);
 		/* A link is written through, unless another user could have planted it. */
 		if (!lstat(path, &status) && S_ISLNK(status.st_mode) &&
 		    (!status.st_uid || status.st_uid == geteuid())) {
@@ -80,6 +96,31 @@ struct error *output_file_publish(struct output_file *file)
 		return error_system(errno, "cannot create %s", file->path);
 	free(TAKE(file->temporary_path));
 	return NULL;
+}
+
+bool output_file_append(const struct output_file *file, struct bytes bytes)
+{
+	enum { WAIT_MS = 1000 };
+	struct pollfd watch = { file->fd, POLLOUT, 0 };
+
+	if (!file->is_pipe || !file->patience.has_run_out)
+		return file_write(file->fd, bytes.data, bytes.size);
+	/* A pipe that is ready takes this much without blocking. */
+	for (size_t done = 0; done < bytes.size; done += PIPE_BUF) {
+		while (!poll(&watch, 1, WAIT_MS)) {
+			errno = ETIMEDOUT;
+			if (file->patience.has_run_out(file->patience.context))
+				return false;
+		}
+		if (!file_write(file->fd, bytes.data + done, MIN(bytes.size - done, PIPE_BUF)))
+			return false;
+	}
+	return true;
+}
+
+bool output_file_is_in_place(const struct output_file *file)
+{
+	return file_is_at(file->fd, file->temporary_path ?: file->path);
 }
 
 struct error *output_file_rename(struct output_file *file, const char *path)

@@ -10,9 +10,10 @@
 static struct error *failure(const struct writer *writer, int number)
 {
 	const char *fix = number == ENOSPC || number == EDQUOT
-				  ? "; free some space, or use -z or -o"
-			  : number == EFBIG ? "; raise the limit (ulimit -f)"
-					    : "";
+				  ? "; free some space, or choose another place with -o"
+			  : number == ETIMEDOUT ? "; its reader does not read"
+			  : number == EFBIG	? "; raise the limit (ulimit -f)"
+						: "";
 
 	return error_new("cannot write %s: %s%s%s", writer->file->path, strerror(number), fix,
 			 writer->size && !writer->file->is_pipe ? ". What was written is readable"
@@ -87,7 +88,7 @@ static struct error *replace_table(struct writer *writer, const struct file_head
 static struct error *append(struct writer *writer)
 {
 	TRY_ALLOC(!writer->scratch.failed);
-	if (!file_write(writer->file->fd, writer->scratch.data, writer->scratch.size))
+	if (!output_file_append(writer->file, buffer_bytes(&writer->scratch)))
 		return failure(writer, errno);
 	writer->size += writer->scratch.size;
 	return NULL;

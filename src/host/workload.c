@@ -1,8 +1,10 @@
 #include "host/workload.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/buffer.h"
@@ -192,20 +194,37 @@ void workload_deinit(struct workload *workload)
 	workload_check(workload, true);
 }
 
-bool workload_is_installed(const char *program)
+static bool find_program(const char *program, struct stat *status)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 
 	if (strchr(program, '/'))
-		return true;
+		return !stat(program, status);
 	for (const char *folders = getenv("PATH") ?: ""; *folders;) {
 		size_t length = strcspn(folders, ":");
 
 		path.size = 0;
 		buffer_printf(&path, "%.*s/%s", (int)length, folders, program);
 		if (!access(buffer_string(&path), X_OK))
-			return true;
+			return !stat(buffer_string(&path), status);
 		folders += length + (folders[length] != '\0');
 	}
 	return false;
+}
+
+bool workload_is_installed(const char *program)
+{
+	struct stat status;
+
+	return strchr(program, '/') || find_program(program, &status);
+}
+
+bool workload_changes_user(const char *program)
+{
+	struct stat status;
+
+	return find_program(program, &status) && !prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) &&
+	       (((status.st_mode & S_ISUID) && status.st_uid != geteuid()) ||
+		((status.st_mode & S_ISGID) && (status.st_mode & S_IXGRP) &&
+		 status.st_gid != getegid()));
 }

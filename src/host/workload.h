@@ -59,6 +59,8 @@ void workload_deinit(struct workload *workload);
 
 /* Whether the name is a path, or a program in PATH. */
 bool workload_is_installed(const char *program);
+/* Whether it is setuid or setgid to someone else. */
+bool workload_changes_user(const char *program);
 
 static inline bool workload_has_ended(const struct workload *workload)
 {

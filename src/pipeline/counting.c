@@ -140,6 +140,13 @@ struct error *counting_init(struct counting *counting, const struct counting_opt
 
 	*counting = (struct counting){ .host = options->events->host, .options = *options };
 	TRY(counters_init(&counting->counters, options->events, mode, notes));
+	if (targets->workload_changes_user) {
+		notes_add(notes, CHANGED_USER_NOTE);
+		for (size_t i = 0; i < options->events->events.count; i++)
+			if (!options->events->events.items[i].tool &&
+			    !options->events->events.items[i].needs_cpu)
+				counting->counters.events.items[i].state = COUNT_NOT_PERMITTED;
+	}
 	TRY(open_targets(counting));
 	TRY(counters_open_uncore(&counting->counters));
 	vector_for_each (counter, &counting->counters.open)

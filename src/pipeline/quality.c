@@ -51,12 +51,12 @@ static void tell_truncation(const struct totals *totals, const struct recording 
 			  "default, --call-graph unwind, follows more",
 			  share);
 	else
-		notes_add(
-			notes,
-			"%.0f%% of stacks end in " TRUNCATED_NAME ": they are deeper than the %s "
-			"that is copied, or pass through code with neither unwind tables nor frame "
-			"pointers",
-			share, text_size(event->attr.sample_stack_user).text);
+		notes_add(notes,
+			  "%.0f%% of stacks end in " TRUNCATED_NAME
+			  ": they are deeper than the %s that is copied, go on in another stack or "
+			  "past a page that was never touched, or pass through code with neither "
+			  "unwind tables nor frame pointers",
+			  share, text_size(event->attr.sample_stack_user).text);
 }
 
 void quality_add_notes(const struct totals *totals, const struct recording *recording,
@@ -65,7 +65,9 @@ void quality_add_notes(const struct totals *totals, const struct recording *reco
 	uint64_t lost = totals_lost_samples(totals, recording), actual;
 
 	if (lost)
-		notes_add(notes, "%s samples (%.1f%%) were lost; sample less often or raise -m",
+		notes_add(notes,
+			  "%s samples (%.1f%%) were lost; sample less often, raise -m (and ulimit "
+			  "-l), or copy less stack, as with --call-graph unwind,8192",
 			  text_grouped(lost).text,
 			  percent(lost, add_saturating(lost, totals->samples)));
 	if (recording->run.present && totals->lost_records)
@@ -85,7 +87,7 @@ void quality_add_notes(const struct totals *totals, const struct recording *reco
 	tell_truncation(totals, recording, notes);
 	if (quality_has_gap(totals, recording) && quality_visible_cpu_time(recording, &actual))
 		notes_add(notes,
-			  "the samples cover only %.0f%% of the CPU time: " GAP_CAUSE
-			  "; " GAP_REMEDY,
+			  "the samples cover only %.0f%% of the CPU time: " GAP_OF_THREADS
+			  "; " GAP_OF_USERS,
 			  percent(totals->sampled_ns, actual));
 }

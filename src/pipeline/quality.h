@@ -8,8 +8,9 @@ uint64_t totals_lost_samples(const struct totals *totals, const struct recording
 bool quality_visible_cpu_time(const struct recording *recording, uint64_t *ns);
 /* Whether much of that time has no samples, although none was lost. */
 bool quality_has_gap(const struct totals *totals, const struct recording *recording);
-#define GAP_CAUSE "threads shorter than a sampling period get no samples, nor do setuid programs"
-#define GAP_REMEDY "record as root or with CAP_PERFMON, or raise -F"
+#define GAP_OF_THREADS \
+	"threads shorter than a sampling period need root, CAP_PERFMON or a higher -F"
+#define GAP_OF_USERS "a program that changes its user needs -G or -a"
 /* Tells what was lost, throttled, cut or missed, and what to do about it. */
 void quality_add_notes(const struct totals *totals, const struct recording *recording,
 		       struct notes *notes);

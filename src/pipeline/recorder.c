@@ -9,6 +9,7 @@
 #include "pipeline/cpu_account.h"
 #include "pipeline/introductions.h"
 #include "pipeline/quality.h"
+#include "pipeline/stack_holes.h"
 #include "timeline/clock_watch.h"
 
 enum { RECORDS_PER_TURN = 4096 };
@@ -20,6 +21,8 @@ struct recorder {
 	struct capture capture;
 	struct attachment attachment;
 	struct cpu_account account;
+	struct stack_holes holes;
+	uint64_t reread_ns;    /* when a known process was last introduced again */
 	struct buffer made_up; /* records of our own, on their way in */
 	struct drain *drain;
 	struct source source;
@@ -91,6 +94,8 @@ static struct error *add_record(struct recorder *recorder, const struct record *
 {
 	const struct tracked_sample *sample;
 	TRY(tracker_feed(&recorder->tracker, record, &sample));
+	if (sample)
+		stack_holes_fill(&recorder->holes, sample);
 	if (sample && unwinds(recorder))
 		sample_encode_unwound(sink_buffer(&recorder->sink), record, &sample->raw,
 				      sample->unwound->entries, sample->unwound->count);
@@ -126,7 +131,7 @@ static struct error *handle_record(struct recorder *recorder, const struct recor
 	if (!admits)
 		return NULL;
 	TRY(introductions_encode(&recorder->tracker.machine, &recorder->capture.sideband, record,
-				 &recorder->made_up));
+				 &recorder->reread_ns, &recorder->made_up));
 	TRY(add_made_up(recorder));
 	return add_record(recorder, record);
 }
@@ -262,7 +267,8 @@ struct error *recorder_finish(struct recorder *recorder, const struct rusage *us
 		run->user_ns = timeval_ns(usage->ru_utime);
 		run->system_ns = timeval_ns(usage->ru_stime);
 	}
-	if (recorder->has_paused || recorder->capture.sampling.starts_off || recorder->sink.is_full)
+	if (recorder->has_paused || recorder->options->capture.targets->without_children ||
+	    recorder->capture.sampling.starts_off || recorder->sink.is_full)
 		run->has_cpu_time = false;
 	quality_add_notes(&recorder->tracker.totals, &recorder->recording, recorder->notes);
 	return sink_finish(&recorder->sink);

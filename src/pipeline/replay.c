@@ -157,7 +157,8 @@ struct error *replay_explain_emptiness(const struct replay *replay)
 	if (replay->tracker.totals.has_hardware_trace)
 		return error_new("%s has no samples, only a hardware trace", replay->path);
 	if (quality_has_gap(&replay->tracker.totals, recording))
-		return error_new("%s has no samples: " GAP_CAUSE "; " GAP_REMEDY, replay->path);
+		return error_new("%s has no samples: " GAP_OF_THREADS "; " GAP_OF_USERS,
+				 replay->path);
 	if (event->attr.freq && quality_visible_cpu_time(recording, &cpu_ns) &&
 	    (attr_counts_cpu_time(&event->attr) || event->attr.type == PERF_TYPE_HARDWARE))
 		return error_new("%s has no samples: the program used only %s of CPU time%s in %s. "

@@ -18,6 +18,7 @@ struct error *sink_init(struct sink *sink, const struct host *host,
 			       .options = *options,
 			       .flight.limit = options->flight_size };
 	TRY(output_file_open(&sink->file, options->path));
+	sink->file.patience = options->patience;
 	if (!sink->file.temporary_path && (options->switches || options->flight_size))
 		return error_new("--switch-output and --overwrite need a file, and %s is none",
 				 sink->file.path);
@@ -110,11 +111,26 @@ static struct error *write_flight(struct sink *sink)
 	return NULL;
 }
 
+static struct error *name_file(struct sink *sink, bool with_timestamp)
+{
+	const char *path;
+
+	if (!with_timestamp)
+		return output_file_publish(&sink->file);
+	/* Someone who has moved it has given it the name that they want. */
+	if (!output_file_is_in_place(&sink->file))
+		return NULL;
+	TRY(pieces_add(&sink->pieces, sink->host, sink->file.path, &path));
+	return output_file_rename(&sink->file, path);
+}
+
 static struct error *complete_file(struct sink *sink, bool with_timestamp)
 {
 	struct recording *recording = sink->recording;
-	const char *path;
 
+	/* It gets its name first, so that what is written stays if the rest fails. */
+	if (sink->flight.limit)
+		TRY(name_file(sink, with_timestamp));
 	TRY(sink->flight.limit ? write_flight(sink) : flush(sink));
 	TRY(name_keeper_export(&sink->names, sink->file.is_pipe, recording));
 	recording->first_sample_time = sink->piece.first_time;
@@ -128,11 +144,8 @@ static struct error *complete_file(struct sink *sink, bool with_timestamp)
 	sink->samples_written += sink->piece.samples;
 	writer_deinit(&sink->writer);
 	sink->writer.size = 0;
-	if (!with_timestamp)
-		return error_first(output_file_publish(&sink->file),
-				   output_file_close(&sink->file));
-	TRY(pieces_add(&sink->pieces, sink->host, sink->file.path, &path));
-	TRY(output_file_rename(&sink->file, path));
+	if (!sink->flight.limit)
+		TRY(name_file(sink, with_timestamp));
 	pieces_keep_last(&sink->pieces, sink->options.max_files ?: SIZE_MAX);
 	return output_file_close(&sink->file);
 }

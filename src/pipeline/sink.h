@@ -17,6 +17,7 @@ struct sink_options {
 	bool switches;	   /* files get the time in their names */
 	uint64_t switch_size, switch_ns, max_files;
 	uint64_t flight_size; /* keep only this much, in memory */
+	struct patience patience;
 };
 
 /* What one file holds. */

@@ -99,7 +99,8 @@ void summary_text_add(struct buffer *text, const struct table *table)
 	if (!table->event->index && time_filter_is_empty(time))
 		add_cpu_time(text, replay);
 	if (!table->event->index && quality_has_gap(totals, &replay->recording))
-		buffer_add_string(text, "# Gap:      " GAP_CAUSE ";\n#           " GAP_REMEDY "\n");
+		buffer_add_string(text, "# Gap:      " GAP_OF_THREADS ";\n#           " GAP_OF_USERS
+					"\n");
 	if (!run->kernel_hidden)
 		return;
 	buffer_add_string(text, "# Hidden:   time in the kernel");

@@ -218,3 +218,11 @@ def test_comparison(here, memory):
     text = here.sonde("stat", "-e", "alignment-faults", "--compare", "true '\x1b'", "true").stderr
     assert re.search("alignment-faults.* no significant difference", text)
     assert_inert(text)
+
+
+def test_a_setuid_program_is_not_permitted(nobody, stacks):
+    needs.root()
+    program = nobody.copy(stacks)
+    program.chmod(0o4755)
+    assert counts(nobody, "-e", "faults", program, "hot", 0.01) == {"faults": "<not permitted>"}
+    program.unlink()

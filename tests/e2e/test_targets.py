@@ -298,3 +298,23 @@ def test_a_container_that_has_gone(here, stacks):
             target.finish(input=b"\n")
             sonde.finish()
     assert_stacks(here.recording().samples(), HOT_STACK)
+
+
+def test_short_threads_beside_other_events(here, threads):
+    privileged()
+    recording = here.record(threads, "relay", flags=("-e", "faults,cpu-clock", "-F", 499))
+    samples = sum(sample.event == "cpu-clock" for sample in recording.samples("-G"))
+    assert 0.75 < samples / 499 / float(recording.result.stdout.split()[-1]) < 1.25
+
+
+def test_a_thread_that_moves_between_cgroups(here, stacks, cgroup):
+    outer, inner = cgroup
+    script = f"echo $$ > {outer}/cgroup.procs; exec {stacks} wait"
+    with attached(here, "record", "-G", f"{inner},{outer}") as sonde:
+        with here.start("sh", "-c", script) as target:
+            target.wait_for("ready")
+            (inner / "cgroup.procs").write_text(str(target.pid))
+            target.finish(input=b"\n")
+        sonde.terminate()
+        sonde.finish()
+    assert 100 < len(containing(here.recording().samples(), "hot")) < 250

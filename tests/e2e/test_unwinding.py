@@ -132,3 +132,13 @@ def test_threads_and_children(family):
     assert len(tids) == 3
     for tid in tids:
         assert_stacks([sample for sample in workers if sample.tid == tid], ["hot", "worker"])
+
+
+def test_a_buffer_whose_pages_are_never_touched(here, build):
+    samples = containing(here.record(build("frames.c"), "sparse").samples("--no-inline"), "hot")
+    assert_stacks(samples[len(samples) // 2:], ["hot", "sparse", "main", "_start"])
+
+
+def test_a_coroutine_ends_at_its_own_entry(here, build):
+    samples = here.record(build("frames.c"), "coroutine").samples("--no-inline")
+    assert_stacks(samples, ["hot", "coroutine"])

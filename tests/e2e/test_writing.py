@@ -205,3 +205,29 @@ def test_recorded_plus_lost_is_what_happened(here, build):
     whole = here.record("sh", "-c", script, flags=(*flags, "-m", "1M")).summary()
     assert summary["lost"] > 2000 and not whole["lost"]
     assert abs(summary["samples"] + summary["lost"] - whole["samples"]) < 30
+
+
+def test_the_flight_recorder_writes_at_the_end(here, stacks):
+    samples = assert_both_read(here.record(stacks, "hot", 0.6, flags=("--overwrite=16K",)))
+    assert len(samples) < 300
+
+
+def test_the_flight_recorder_keeps_what_it_could_write(here, stacks):
+    command = (here.sonde_path, "record", "--overwrite=256K", "-F", 4000, stacks, "hot", 0.5)
+    here.run("prlimit", "--fsize=100000", *command, status=125)
+    assert_both_read(here.recording())
+
+
+def test_a_piece_that_was_moved_stays_where_it_is(here, stacks):
+    script = f"until test -e perf.data; do :; done; mv perf.data kept.data; {stacks} hot 0.5"
+    here.record("sh", "-c", script, flags=("--switch-output=20K",))
+    assert pieces(here) and here.recording("kept.data").samples("--strict")
+
+
+def test_an_interrupt_ends_a_write_that_nobody_reads(here, stacks):
+    flags = ("--call-graph", "dwarf", "-o", "-")
+    script = f"{stacks} hot 0.3; touch full; exec sleep 100"
+    with here.start_sonde("record", *flags, "sh", "-c", script) as recorder:
+        wait_until((here.path / "full").exists)
+        recorder.terminate()
+        assert recorder.wait(120) == 125

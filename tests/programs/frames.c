@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { THREADS = 3 };
@@ -116,6 +117,35 @@ static NOINLINE void spin_until_interrupted(void)
 		sink++;
 }
 
+/* Most of this frame's pages are never touched. */
+static NOINLINE void sparse(void)
+{
+	volatile char buffer[40000];
+
+	buffer[0] = 1;
+	for (int i = 0; i < 4; i++)
+		hot();
+	sink += (unsigned long)buffer[0];
+}
+
+static NOINLINE void coroutine(void)
+{
+	hot();
+	sink++;
+}
+
+static void run_coroutine(void)
+{
+	static char stack[1 << 16];
+	ucontext_t caller, callee;
+
+	getcontext(&callee);
+	callee.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	callee.uc_link = &caller;
+	makecontext(&callee, coroutine, 0);
+	swapcontext(&caller, &callee);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -126,7 +156,11 @@ int main(int argc, char **argv)
 		large();
 	else if (!strcmp(mode, "aligned"))
 		over_aligned();
-	else if (!strcmp(mode, "vdso"))
+	else if (!strcmp(mode, "sparse"))
+sparse();
+else if (!strcmp(mode, "coroutine"))
+run_coroutine();
+else if (!strcmp(mode, "vdso"))
 		ask_time();
 	else if (!strcmp(mode, "noreturn"))
 		ends_in_call();

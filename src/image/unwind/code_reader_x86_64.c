@@ -44,6 +44,12 @@ static bool special_call(struct code_place place, struct unwind_rule *rule)
 			return true;
 		}
 	}
+	/* What makecontext plants as a coroutine's return address: it restores rsp from rbx. */
+	if (place.is_return && (code_is(place.file, place.pc, "\x48\x89\xdc") ||
+				code_is(place.file, place.pc, ENDBR64 "\x48\x89\xdc"))) {
+		*rule = (struct unwind_rule){ .kind = RULE_OUTERMOST, .is_signal_frame = true };
+		return true;
+	}
 	/* glibc ends its table after loading the number of clone or clone3, before the call. */
 	if (place.is_return ||
 	    !(code_is(place.file, place.pc - 7, "\xb8\x38\0\0\0" SYSCALL "\x48\x85\xc0") ||

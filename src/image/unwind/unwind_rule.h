@@ -51,7 +51,7 @@ struct unwind_rule {
 	uint8_t cfa_register; /* or CFA_BY_EXPRESSION, for the first of `expressions` */
 	uint8_t pc_register;  /* whose value in the caller is the caller's program counter */
 	uint8_t count;
-	/* The caller was interrupted, and is not at a call. */
+	/* No call led here, and the caller, if there is one, was interrupted. */
 	bool is_signal_frame;
 	/* RULE_FRAME_POINTER would also be right here. */
 	bool keeps_frame_pointer;

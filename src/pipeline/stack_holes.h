@@ -1,0 +1,18 @@
+/*
+ * The kernel's copy of a stack stops at the first page that was never touched, as in a large local
+ * buffer that is mostly unused. Reading such a page from outside maps the shared page of zeros
+ * there, which the program cannot notice, and later copies then get past it.
+ */
+#pragma once
+
+#include "pipeline/tracker.h"
+
+enum { STACK_HOLES_REMEMBERED = 256 };
+
+/* All zeros is a new one. */
+struct stack_holes {
+	uint64_t tried[STACK_HOLES_REMEMBERED];
+};
+
+/* Does nothing unless the sample's stack is cut and its copy stopped short. */
+void stack_holes_fill(struct stack_holes *holes, const struct tracked_sample *sample);
