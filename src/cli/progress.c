@@ -61,7 +61,8 @@ void progress_draw(struct progress *progress, const char *format, ...)
 		buffer_add_string(&output.text, SAVE SCROLL_ALL RESTORE DOWN UP);
 	if (rows)
 		buffer_printf(&output.text, SAVE "\033[1;%ur\033[%uH", rows - 1, rows);
-	buffer_printf(&output.text, "\r%.*s" ERASE_LINE "%s", length, buffer_string(&line), rows ? RESTORE : "\r");
+	buffer_printf(&output.text, "\r%.*s" ERASE_LINE "%s", length, buffer_string(&line),
+		      rows ? RESTORE : "\r");
 	error_destroy(output_finish(&output));
 	progress->visible = true;
 	progress->row = rows;
@@ -72,7 +73,8 @@ void progress_clear(struct progress *progress)
 	struct output output = { .fd = STDERR_FILENO };
 
 	if (progress->row)
-		buffer_printf(&output.text, SAVE SCROLL_ALL "\033[%uH" ERASE_LINE RESTORE, progress->row);
+		buffer_printf(&output.text, SAVE SCROLL_ALL "\033[%uH" ERASE_LINE RESTORE,
+			      progress->row);
 	else if (progress->visible)
 		buffer_add_string(&output.text, ERASE_LINE);
 	error_destroy(output_finish(&output));

@@ -7,7 +7,7 @@
 struct progress {
 	uint64_t drawn_ns;
 	bool visible;
-unsigned row; /* that is kept for it, or 0 */
+	unsigned row; /* that is kept for it, or 0 */
 };
 
 /* Whether to draw now. `elapsed_ns` counts from the start, so that quick work shows no line. */

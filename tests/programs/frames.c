@@ -157,10 +157,10 @@ int main(int argc, char **argv)
 	else if (!strcmp(mode, "aligned"))
 		over_aligned();
 	else if (!strcmp(mode, "sparse"))
-sparse();
-else if (!strcmp(mode, "coroutine"))
-run_coroutine();
-else if (!strcmp(mode, "vdso"))
+		sparse();
+	else if (!strcmp(mode, "coroutine"))
+		run_coroutine();
+	else if (!strcmp(mode, "vdso"))
 		ask_time();
 	else if (!strcmp(mode, "noreturn"))
 		ends_in_call();

@@ -24,7 +24,9 @@ static void set_options(struct fixture *fixture, bool remote, char paths[2][128]
 	snprintf(paths[0], sizeof(paths[0]), "%s/root", fixture->scratch.root);
 	snprintf(paths[1], sizeof(paths[1]), "%s/cache", fixture->scratch.root);
 	debug_search_destroy(fixture->search);
-	assert_ok(debug_search_create(&(struct debug_search_options){ .symfs = paths[0], .build_id_cache = paths[1], .remote = remote },
+	assert_ok(debug_search_create(&(struct debug_search_options){ .symfs = paths[0],
+								      .build_id_cache = paths[1],
+								      .remote = remote },
 				      &fixture->notes, &fixture->search));
 }
 
