@@ -23,7 +23,7 @@ enum {
 
 static size_t descriptors_each(const struct capture *capture)
 {
-	return capture->cpus.count * (capture->samplers.count + 1);
+	return capture->cpus.count * (capture->samplers.count + 1 + capture->sampling.off_cpu);
 }
 
 static bool has_descriptors_for(const struct capture *capture, size_t threads)
@@ -49,6 +49,7 @@ static struct error *open_thread(struct attachment *attachment, struct task_id t
 	else if (number != ESRCH)
 		return error;
 	error_destroy(error);
+	TRY_ALLOC(!number || map_put(&attachment->left_out, thread.tid, attachment));
 	return NULL;
 }
 
@@ -179,6 +180,7 @@ struct error *attachment_init(struct attachment *attachment, struct capture *cap
 void attachment_deinit(struct attachment *attachment)
 {
 	record_gate_deinit(&attachment->gate);
+	map_deinit(&attachment->left_out);
 	vector_deinit(&attachment->pids);
 	vector_deinit(&attachment->threads);
 }
@@ -186,6 +188,7 @@ void attachment_deinit(struct attachment *attachment)
 static void switch_on(struct capture *capture)
 {
 	capture_switch(capture, RING_SIDEBAND, true);
+	capture_switch(capture, RING_SWITCHES, true);
 	capture_switch(capture, RING_SAMPLES, !capture->sampling.starts_off);
 }
 
@@ -242,6 +245,10 @@ static void watch_for_short_threads(struct attachment *attachment, const struct 
 struct error *attachment_admits(struct attachment *attachment, const struct record *record,
 				bool *admits)
 {
+	/* It is about a thread that the switches have named, or it is dropped later. */
+	*admits = record_is_wakeup(record);
+	if (*admits)
+		return NULL;
 	TRY(record_gate_admits(&attachment->gate, record, admits));
 	if (*admits && attachment->has_standby && record->time)
 		watch_for_short_threads(attachment, record);

@@ -16,7 +16,8 @@ struct attachment {
 	const struct targets *targets;
 	struct notes *notes;
 	struct record_gate gate;
-	u32_vector pids; /* that were there at the start */
+	struct map left_out; /* by tid: threads that we may not measure */
+	u32_vector pids;     /* that were there at the start */
 	task_vector threads;
 	bool has_standby;
 	/* Since `window_ns`, by the records' clock. */

@@ -16,12 +16,17 @@ struct error *capture_init(struct capture *capture, const struct capture_options
 		.mode = { .inherits = targets_inherit(targets),
 			  .starts_on_exec = targets_wait_for_exec(targets),
 			  /* A thread may get the same event twice, and the ids tell. */
-			  .identify = targets_are_tasks(targets) }
+			  .identify = targets_are_tasks(targets) || options->sampling.off_cpu }
 	};
 	capture->is_sampling = capture->mode.starts_on_exec && !options->sampling.starts_off;
+	if (options->sampling.off_cpu && targets->cpus.count)
+		return error_new("--off-cpu does not go with -C, because a thread that runs on "
+				 "another CPU would seem to wait; use -a");
 	TRY(targets_check(options->host, targets));
 	TRY(targets_cpus(options->host, targets, &capture->cpus));
 	TRY(capture_choose_events(capture, options->events, notes));
+	if (options->sampling.off_cpu)
+		TRY(switches_choose(capture, notes));
 	return capture_map_rings(capture, notes);
 }
 
@@ -42,25 +47,21 @@ void capture_deinit(struct capture *capture)
 	event_list_deinit(&capture->default_events);
 }
 
-static enum ring_kind kind_of(const struct descriptor *descriptor)
-{
-	return descriptor->sampler ? RING_SAMPLES : RING_SIDEBAND;
-}
-
-/* `sampler` is NULL for the sideband. */
-static struct error *open_one(struct capture *capture, const struct sampler *sampler,
-			      struct open_target place, enum open_parts parts, size_t cpu_index,
-			      int group_fd)
+/* `descriptor` comes with its kind and its sampler. */
+static struct error *open_one(struct capture *capture, struct descriptor descriptor,
+			      struct perf_event_attr attr, struct open_target place,
+			      size_t cpu_index, int group_fd)
 {
 	static const struct event sideband = { .name = "perf events" };
 	const struct host *host = capture->host;
+	const struct sampler *sampler = descriptor.sampler;
 	const struct event *event = sampler ? sampler->event : &sideband;
-	struct perf_event_attr attr = sampler ? sampler->attr : capture->sideband;
-	struct descriptor descriptor = { .is_standby = parts == OPEN_STANDBY, .sampler = sampler };
-	int ring_fd = capture->rings[kind_of(&descriptor)].items[cpu_index].fd;
+	struct recorded_event *owner = descriptor.kind == RING_SWITCHES
+					       ? capture->switches.event
+					       : capture->events.list.items[0];
+	int ring_fd = capture->rings[descriptor.kind].items[cpu_index].fd;
 
 	place.cpu = (int)capture->cpus.items[cpu_index];
-	attr.exclude_idle |= parts != OPEN_ALL && attr_counts_cpu_time(&attr);
 	TRY_ALLOC(vector_reserve(&capture->descriptors, capture->descriptors.count + 1));
 	AUTO_CLOSE int fd = opener_open(host, event, place, group_fd, &attr);
 
@@ -71,8 +72,7 @@ static struct error *open_one(struct capture *capture, const struct sampler *sam
 		return error_system(errno, "cannot connect %s to its ring", event->name);
 	descriptor.fd = take_fd(&fd);
 	capture->descriptors.items[capture->descriptors.count++] = descriptor;
-	return event_set_add_id(&capture->events,
-				sampler ? sampler->recorded : capture->events.list.items[0],
+	return event_set_add_id(&capture->events, sampler ? sampler->recorded : owner,
 				descriptor.id);
 }
 
@@ -83,17 +83,42 @@ struct error *capture_open(struct capture *capture, struct open_target target,
 		int group_fd = -1;
 
 		if (parts != OPEN_STANDBY)
-			TRY(open_one(capture, NULL, target, parts, cpu, -1));
+			TRY(open_one(capture, (struct descriptor){ .kind = RING_SIDEBAND },
+				     capture->sideband, target, cpu, -1));
+		if (parts != OPEN_STANDBY && capture->switches.event)
+			TRY(open_one(capture, (struct descriptor){ .kind = RING_SWITCHES },
+				     capture->switches.attr, target, cpu, -1));
 		vector_for_each (sampler, &capture->samplers) {
+			struct descriptor descriptor = { .is_standby = parts == OPEN_STANDBY,
+							 .sampler = sampler,
+							 .kind = RING_SAMPLES };
+			struct perf_event_attr attr = sampler->attr;
+
+			attr.exclude_idle |= parts != OPEN_ALL && attr_counts_cpu_time(&attr);
 			group_fd = sampler->leads ? -1 : group_fd;
 			if (!event_opens_on(sampler->event, capture->cpus.items[cpu]) ||
 			    (!sampler->leads && group_fd < 0) ||
 			    (parts == OPEN_STANDBY && !sampler->may_stand_by))
 				continue;
-			TRY(open_one(capture, sampler, target, parts, cpu, group_fd));
+			TRY(open_one(capture, descriptor, attr, target, cpu, group_fd));
 			group_fd =
 				sampler->leads ? vector_last(&capture->descriptors)->fd : group_fd;
 		}
+	}
+	return NULL;
+}
+
+struct error *capture_open_wakeups(struct capture *capture)
+{
+	const struct host *host = capture->host;
+
+	for (size_t cpu = 0; capture->switches.has_wakeups && cpu < capture->cpus.count; cpu++) {
+		TRY(open_one(capture, (struct descriptor){ .kind = RING_SWITCHES },
+			     switches_wakeup_attr(&capture->switches),
+			     (struct open_target){ .pid = -1 }, cpu, -1));
+		/* No exec would switch it on. */
+		host->control(host, vector_last(&capture->descriptors)->fd, PERF_EVENT_IOC_ENABLE,
+			      0);
 	}
 	return NULL;
 }
@@ -103,7 +128,7 @@ void capture_switch(struct capture *capture, enum ring_kind kind, bool on)
 	if (kind == RING_SAMPLES)
 		capture->is_sampling = on;
 	vector_for_each (descriptor, &capture->descriptors)
-		if (kind_of(descriptor) == kind && !descriptor->is_standby &&
+		if (descriptor->kind == kind && !descriptor->is_standby &&
 		    (!descriptor->sampler || descriptor->sampler->leads))
 			capture->host->control(capture->host, descriptor->fd,
 					       on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
@@ -133,7 +158,7 @@ uint64_t capture_lost(const struct capture *capture, enum ring_kind kind)
 		/* A group begins with its size, and then its leader, the only one that samples. */
 		size_t index = LOST_WORD + (size_t) !!(format & PERF_FORMAT_GROUP);
 
-		if (kind_of(descriptor) == kind && (format & PERF_FORMAT_LOST) &&
+		if (descriptor->kind == kind && (format & PERF_FORMAT_LOST) &&
 		    (!sampler || sampler->attr.sample_period) &&
 		    capture->host->read(capture->host, descriptor->fd, words, sizeof(words)) >
 			    (ssize_t)(index * sizeof(*words)))

@@ -9,9 +9,10 @@
 #include "capture/opener.h"
 #include "capture/ring.h"
 #include "capture/sampling.h"
+#include "capture/switches.h"
 #include "capture/targets.h"
 
-enum ring_kind { RING_SAMPLES, RING_SIDEBAND, RING_KINDS };
+enum ring_kind { RING_SAMPLES, RING_SIDEBAND, RING_SWITCHES, RING_KINDS };
 
 struct capture_options {
 	const struct host *host;
@@ -35,7 +36,8 @@ struct descriptor {
 	int fd;
 	uint64_t id;
 	bool is_standby;	       /* it stays off */
-	const struct sampler *sampler; /* NULL for the sideband */
+	const struct sampler *sampler; /* NULL for the sideband and the switches */
+	enum ring_kind kind;
 };
 
 struct capture {
@@ -47,6 +49,7 @@ struct capture {
 	/* As the records have them. The sideband's ids count as the first event's. */
 	struct event_set events;
 	struct perf_event_attr sideband;
+	struct switches switches;
 	bool kernel_hidden;
 
 	u32_vector cpus;
@@ -73,6 +76,8 @@ enum open_parts {
 /* Opens the events, switched off, on each CPU for the target, whose own `cpu` is not used. */
 MUST_CHECK struct error *capture_open(struct capture *capture, struct open_target target,
 				      enum open_parts parts);
+/* Opens the wakeups of all CPUs, if they are wanted. Call it after capture_open. */
+MUST_CHECK struct error *capture_open_wakeups(struct capture *capture);
 void capture_close_targets(struct capture *capture);
 /* Samples with the events that stood by, in place of the others. */
 void capture_use_standby(struct capture *capture);

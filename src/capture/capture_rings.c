@@ -55,6 +55,8 @@ static struct error *map_all(struct capture *capture, size_t size, size_t smalle
 	vector_for_each (cpu, &capture->cpus) {
 		TRY(map_ring(capture, RING_SAMPLES, *cpu, size));
 		TRY(map_ring(capture, RING_SIDEBAND, *cpu, sideband_size));
+		if (capture->switches.event)
+			TRY(map_ring(capture, RING_SWITCHES, *cpu, MAX(size / 4, smallest)));
 	}
 	return NULL;
 }

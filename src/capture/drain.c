@@ -25,6 +25,7 @@ struct drain {
 	uint64_t untold[RING_KINDS];	     /* lost, and not in our output yet */
 	struct sample_id latest;
 	unsigned rounds_owed; /* until everything added so far is safe to hand out */
+	bool owes_gap;
 	struct buffer encoded;
 	uint8_t scratch[RECORD_MAX_SIZE];
 
@@ -81,6 +82,44 @@ static void empty_ring(struct drain *drain, struct ring *ring, enum ring_kind ki
 	ring->skips = 0;
 }
 
+/* Without a time it is handed out before the records around it, which it puts in doubt. */
+static void tell_gap(struct drain *drain)
+{
+	const struct host *host = drain->capture->host;
+	struct {
+		struct perf_event_header header;
+		uint64_t until;
+	} gap = { { RECORD_SWITCH_GAP, 0, sizeof(gap) }, host->now(host, CLOCK_MONOTONIC) };
+
+	drain->owes_gap = !add_vital(drain, (const uint8_t *)&gap, sizeof(gap));
+}
+
+static void empty_switch_ring(struct drain *drain, struct ring *ring)
+{
+	enum { LARGEST_RECORD = 256 };
+	struct record record;
+	size_t taken = 0;
+
+	ring_begin(ring);
+	while (ring_next(ring, drain->scratch, &record)) {
+		struct bytes kept = { record.data, record.size };
+
+		drain->rounds_owed = 2;
+		taken += record.size;
+		if (record.type == PERF_RECORD_SAMPLE) {
+			drain->encoded.size = 0;
+			switches_encode_wakeup(&drain->capture->switches, &record, &drain->encoded);
+			kept = buffer_bytes(&drain->encoded);
+		}
+		drain->owes_gap |= record.type == PERF_RECORD_LOST || drain->encoded.failed ||
+				   !add_vital(drain, kept.data, kept.size);
+	}
+	/* The kernel tells of a loss only with the next record, which may be too late. */
+	if (drain->owes_gap || ring->skips || taken + LARGEST_RECORD > ring->size)
+		tell_gap(drain);
+	ring->skips = 0;
+}
+
 static void tell_loss(struct drain *drain, enum ring_kind kind)
 {
 	const struct recorded_event *event = drain->capture->events.list.items[0];
@@ -107,7 +146,9 @@ static void run_round(struct drain *drain)
 	static const struct perf_event_header round_end = { RECORD_FINISHED_ROUND, 0,
 							    sizeof(round_end) };
 
-	for (enum ring_kind kind = 0; kind < RING_KINDS; kind++) {
+	vector_for_each (ring, &drain->capture->rings[RING_SWITCHES])
+		empty_switch_ring(drain, ring);
+	for (enum ring_kind kind = 0; kind < RING_SWITCHES; kind++) {
 		vector_for_each (ring, &drain->capture->rings[kind])
 			empty_ring(drain, ring, kind);
 		tell_loss(drain, kind);
@@ -170,11 +211,12 @@ void drain_stop(struct drain *drain)
 		return;
 	capture_switch(drain->capture, RING_SAMPLES, false);
 	capture_switch(drain->capture, RING_SIDEBAND, false);
+	capture_switch(drain->capture, RING_SWITCHES, false);
 	eventfd_write(drain->stop_fd, 1);
 	task_join(&drain->task);
 	run_round(drain);
 	/* The kernel reports a loss with the next record that fits, so the last goes untold. */
-	for (enum ring_kind kind = 0; kind < RING_KINDS; kind++) {
+	for (enum ring_kind kind = 0; kind < RING_SWITCHES; kind++) {
 		uint64_t lost = capture_lost(drain->capture, kind);
 
 		drain->untold[kind] += lost - MIN(lost, drain->told_by_kernel[kind]);

@@ -104,7 +104,9 @@ static struct error *is_first_source(struct record_gate *gate, const struct reco
 	source_vector *sources = map_get(&gate->sources, id->tid);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	struct source source = {
-		(uint64_t)(is_sample ? record->event->index : NO_ID) << 32 | id->cpu, id->id
+		(uint64_t)(is_sample ? record->event->index : NO_ID - record->event->index) << 32 |
+			id->cpu,
+		id->id
 	};
 
 	if (!sources) {

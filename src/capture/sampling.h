@@ -21,6 +21,7 @@ struct sampling {
 	bool data_addresses;
 	size_t ring_size; /* for each CPU; 0 to choose one */
 	bool starts_off;
+	bool off_cpu;
 	bool has_clock; /* otherwise it is CLOCK_MONOTONIC */
 	clockid_t clock;
 };

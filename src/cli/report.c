@@ -7,6 +7,7 @@
 #include "cli/analysis.h"
 #include "cli/time_options.h"
 #include "view/recording_text.h"
+#include "view/threads.h"
 
 enum { DEFAULT_WIDTH = 100, DEFAULT_KEY_COUNT = 3 };
 #define NOT_GIVEN UINT64_MAX
@@ -25,7 +26,7 @@ struct settings {
 	bool keys_replaced; /* so the defaults of branches do not apply */
 	bool with_branches, without_branches;
 	uint64_t width;
-	bool json, stats, header, header_only;
+	bool json, threads, stats, header, header_only;
 };
 
 static bool parse_tree_word(struct tree_settings *tree, const char *word)
@@ -102,7 +103,8 @@ static const struct option options[] = {
 	{ 0, "stdio", NULL, "print text", parse_already_so, 0 },
 	{ 0, "json", NULL, "print JSON", parse_true, FIELD(json) },
 	{ 's', "sort", "KEYS",
-	  "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, cgroup, dso, sym, "
+	  "group by these (default: comm,dso,sym): comm, pid, tid, tgid, state, cpu, cgroup, dso, "
+	  "sym, "
 	  "srcline, "
 	  "srcfile, symbol_daddr, dso_daddr; for branches symbol_from, symbol_to, dso_from, "
 	  "dso_to, mispredict, cycles",
@@ -135,6 +137,8 @@ static const struct option options[] = {
 	{ 0, "line-width", "N",
 	  "shorten names to fit N columns; 0 never does (default: the terminal's, or 100)",
 	  parse_count, FIELD(width) },
+	{ 0, "threads", NULL, "show how long each thread ran, was blocked and waited for a CPU",
+	  parse_true, FIELD(threads) },
 	{ 0, "stats", NULL, "count the records by type instead", parse_true, FIELD(stats) },
 	{ 0, "header", NULL, "first show how the recording was made", parse_true, FIELD(header) },
 	{ 0, "header-only", NULL, "show only that", parse_true, FIELD(header_only) },
@@ -220,6 +224,16 @@ static struct error *write_profile(struct settings *settings, struct replay *rep
 	return (settings->json ? report_write_json : report_write_text)(output, &profile, report);
 }
 
+static struct error *write_threads(const struct settings *settings, struct replay *replay,
+				   struct output *output)
+{
+	CLEANUP(thread_times_deinit) struct thread_times times = { 0 };
+
+	TRY(thread_times_init(&times, replay, &settings->analysis.filter));
+	(settings->json ? threads_add_json : threads_add_text)(&output->text, &times);
+	return NULL;
+}
+
 static struct error *report(void *opaque, struct replay *replay, struct output *output)
 {
 	CLEANUP(record_counts_deinit) struct record_counts counts = { 0 };
@@ -235,6 +249,8 @@ static struct error *report(void *opaque, struct replay *replay, struct output *
 		recording_text_add_header(&output->text, &replay->recording);
 	if (settings->header_only)
 		return NULL;
+	if (settings->threads)
+		return write_threads(settings, replay, output);
 	if (!settings->stats)
 		return write_profile(settings, replay, output);
 	TRY(record_counts_read(&counts, replay));

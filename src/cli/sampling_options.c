@@ -93,6 +93,8 @@ const struct option sampling_options[] = {
 	  parse_stack_mode, 0 },
 	{ 'd', "data", NULL, "record the data address of each sample", parse_true,
 	  FIELD(data_addresses) },
+	{ 0, "off-cpu", NULL, "also record the time that threads are blocked or wait for a CPU",
+	  parse_true, FIELD(off_cpu) },
 	{ 'm', "mmap-pages", "SIZE", "each CPU's ring, in pages or with K, M or G", parse_ring_size,
 	  FIELD(ring_size) },
 	{ 'k', "clockid", "CLOCK",

@@ -135,3 +135,9 @@ void record_encode_lost(struct buffer *buffer, const struct perf_event_attr *att
 	buffer_add_u64(buffer, count);
 	end_with_id(buffer, start, attr, id);
 }
+
+void record_encode_switch(struct buffer *buffer, const struct perf_event_attr *attr,
+			  const struct sample_id *id, uint16_t misc)
+{
+	end_with_id(buffer, record_begin(buffer, PERF_RECORD_SWITCH, misc), attr, id);
+}

@@ -19,3 +19,5 @@ void record_encode_cgroup(struct buffer *buffer, const struct perf_event_attr *a
 /* `type` is PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES. */
 void record_encode_lost(struct buffer *buffer, const struct perf_event_attr *attr,
 			const struct sample_id *id, uint32_t type, uint64_t count);
+void record_encode_switch(struct buffer *buffer, const struct perf_event_attr *attr,
+			  const struct sample_id *id, uint16_t misc);

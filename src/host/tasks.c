@@ -58,6 +58,7 @@ bool tasks_read_status(const struct host *host, uint32_t id, struct task_status 
 		CHILDREN_USER,
 		CHILDREN_SYSTEM,
 		STARTED = 18,
+		CPU = 35,
 		COUNT
 	};
 	enum { KERNEL_THREAD = 0x200000 };
@@ -69,17 +70,21 @@ bool tasks_read_status(const struct host *host, uint32_t id, struct task_status 
 
 	if (!rest || strlen(rest) < 3)
 		return false;
-	bool has_ended = strchr("ZX", rest[2]);
+	bool has_ended = strchr("ZX", rest[2]), is_asleep = !has_ended && rest[2] != 'R';
 
 	rest += 3;
 	for (size_t i = 0; i < COUNT; i++)
 		fields[i] = strtoull(rest, &rest, 10);
-	*status = (struct task_status){
-		(uint32_t)fields[PARENT],	 has_ended,
-		fields[FLAGS] & KERNEL_THREAD,	 fields[STARTED],
-		fields[USER] * tick_ns,		 fields[SYSTEM] * tick_ns,
-		fields[CHILDREN_USER] * tick_ns, fields[CHILDREN_SYSTEM] * tick_ns
-	};
+	*status = (struct task_status){ (uint32_t)fields[PARENT],
+					has_ended,
+					fields[FLAGS] & KERNEL_THREAD,
+					fields[STARTED],
+					fields[USER] * tick_ns,
+					fields[SYSTEM] * tick_ns,
+					fields[CHILDREN_USER] * tick_ns,
+					fields[CHILDREN_SYSTEM] * tick_ns,
+					is_asleep,
+					(uint32_t)fields[CPU] };
 	return true;
 }
 

@@ -18,6 +18,8 @@ struct task_status {
 	uint64_t started; /* in ticks since boot */
 	/* Of the whole process, and of the children that it has waited for. */
 	uint64_t user_ns, system_ns, children_user_ns, children_system_ns;
+	bool is_asleep;
+	uint32_t cpu; /* on which it last ran */
 };
 
 /* False if it is gone. */

@@ -17,6 +17,11 @@ struct error *frame_table_add_truncated(struct frame_table *table, uint32_t *id)
 		      id);
 }
 
+struct error *frame_table_add_no_stack(struct frame_table *table, uint64_t address, uint32_t *id)
+{
+	return intern(table, (struct frame){ .offset = address, .kind = FRAME_NO_STACK }, id);
+}
+
 /* A pipe may not say that its machine has 32 bits, but it says where the kernel starts. */
 static bool can_be_kernels(const struct image_store *images, uint64_t address)
 {

@@ -9,6 +9,7 @@ enum frame_kind {
 	FRAME_DATA,   /* its offset is the file's own address, since .bss has no offset */
 	FRAME_MEMORY, /* other data, which has no variables; its offset is the run-time address */
 	FRAME_TRUNCATED,
+	FRAME_NO_STACK, /* stands for the unknown stack of a wait */
 };
 
 struct frame {
@@ -52,6 +53,8 @@ MUST_CHECK struct error *frame_table_add_branch_end(struct frame_table *table,
 MUST_CHECK struct error *frame_table_add_chain(struct frame_table *table, struct frame_scope scope,
 					       struct words chain, bool at_calls, u32_vector *ids);
 MUST_CHECK struct error *frame_table_add_truncated(struct frame_table *table, uint32_t *id);
+MUST_CHECK struct error *frame_table_add_no_stack(struct frame_table *table, uint64_t address,
+						  uint32_t *id);
 
 static inline const struct frame *frame_table_get(const struct frame_table *table, uint32_t id)
 {

@@ -10,6 +10,7 @@
 #include "pipeline/introductions.h"
 #include "pipeline/quality.h"
 #include "pipeline/stack_holes.h"
+#include "pipeline/wait_recorder.h"
 #include "timeline/clock_watch.h"
 
 enum { RECORDS_PER_TURN = 4096 };
@@ -29,6 +30,7 @@ struct recorder {
 	struct recording recording; /* as the file will have it */
 	struct tracker tracker;
 	struct sink sink;
+	struct wait_recorder waits;
 	struct clock_watch clock_watch;
 	uint64_t started_ns, stopped_ns;
 	bool has_paused;
@@ -56,6 +58,8 @@ static struct perf_event_attr attr_for_file(const struct recorder *recorder,
 		attr.sample_regs_user = 0;
 		attr.sample_max_stack = 0;
 	}
+	if (event == recorder->capture.switches.event)
+		return wait_attr_from(&attr, recorder->capture.switches.has_wakeups);
 	if (!event->index) {
 		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
 		attr.mmap_data = sideband->mmap_data;
@@ -96,7 +100,7 @@ static struct error *add_record(struct recorder *recorder, const struct record *
 	TRY(tracker_feed(&recorder->tracker, record, &sample));
 	if (sample)
 		stack_holes_fill(&recorder->holes, sample);
-	if (sample && unwinds(recorder))
+	if (sample && sample->unwound && unwinds(recorder))
 		sample_encode_unwound(sink_buffer(&recorder->sink), record, &sample->raw,
 				      sample->unwound->entries, sample->unwound->count);
 	else
@@ -120,9 +124,25 @@ static struct error *add_made_up(struct recorder *recorder)
 	return NULL;
 }
 
+static struct error *add_waits(struct recorder *recorder)
+{
+	for (struct record record; wait_recorder_next(&recorder->waits, &record);)
+		if (!recorder->sink.is_full)
+			TRY(add_record(recorder, &record));
+	return NULL;
+}
+
+static struct error *close_waits(void *owner)
+{
+	struct recorder *recorder = owner;
+
+	TRY(wait_recorder_cut(&recorder->waits, recorder->stopped_ns));
+	return add_waits(recorder);
+}
+
 static struct error *handle_record(struct recorder *recorder, const struct record *record)
 {
-	bool admits;
+	bool admits, is_used_up = false;
 
 	/* The writer marks rounds of its own. */
 	if (record->type == RECORD_FINISHED_ROUND || recorder->sink.is_full)
@@ -133,7 +153,11 @@ static struct error *handle_record(struct recorder *recorder, const struct recor
 	TRY(introductions_encode(&recorder->tracker.machine, &recorder->capture.sideband, record,
 				 &recorder->reread_ns, &recorder->made_up));
 	TRY(add_made_up(recorder));
-	return add_record(recorder, record);
+	if (recorder->waits.event) {
+		TRY(wait_recorder_feed(&recorder->waits, record, &is_used_up));
+		TRY(add_waits(recorder));
+	}
+	return is_used_up ? NULL : add_record(recorder, record);
 }
 
 static struct error *start_capture(struct recorder *recorder)
@@ -158,6 +182,9 @@ static struct error *start_capture(struct recorder *recorder)
 	recorder->source.producer = drain_producer(recorder->drain);
 	recorder->started_ns = now(recorder);
 	TRY(attachment_start(&recorder->attachment, &recorder->made_up));
+	TRY(wait_recorder_init(&recorder->waits, &recorder->attachment, &recorder->tracker));
+	recorder->sink.before_switch = close_waits;
+	recorder->sink.owner = recorder;
 	if (targets_are_tasks(targets) && !targets->tids.count)
 		TRY(cpu_account_init(&recorder->account, recorder->host,
 				     &recorder->attachment.pids));
@@ -177,6 +204,7 @@ struct error *recorder_create(const struct recorder_options *options, struct not
 	TRY(capture_init(&recorder->capture, &options->capture, notes));
 	TRY(attachment_init(&recorder->attachment, &recorder->capture, options->capture.targets,
 			    notes));
+	TRY(capture_open_wakeups(&recorder->capture));
 	TRY(describe(recorder));
 	TRY(clock_watch_init(&recorder->clock_watch, recorder->host,
 			     recorder->capture.sideband.clockid, &recorder->recording.clocks,
@@ -199,6 +227,7 @@ void recorder_destroy(struct recorder *recorder)
 	capture_deinit(&recorder->capture);
 	cpu_account_deinit(&recorder->account);
 	buffer_deinit(&recorder->made_up);
+	wait_recorder_deinit(&recorder->waits);
 	sink_deinit(&recorder->sink);
 	tracker_deinit(&recorder->tracker);
 	recording_deinit(&recorder->recording);
@@ -213,6 +242,7 @@ const struct capture *recorder_capture(const struct recorder *recorder)
 void recorder_switch(struct recorder *recorder, bool on)
 {
 	recorder->has_paused |= !on;
+	wait_recorder_pause(&recorder->waits, now(recorder), !on);
 	capture_switch(&recorder->capture, RING_SAMPLES, on);
 }
 
@@ -236,6 +266,8 @@ struct error *recorder_advance(struct recorder *recorder, bool *more)
 	TRY(clock_watch_read(&recorder->clock_watch));
 	if (recorder->stopped_ns)
 		return NULL;
+	if (!*more)
+		recorder->waits.caught_up_ns = now(recorder);
 	cpu_account_update(&recorder->account, recorder->host, false);
 	return sink_tick(&recorder->sink);
 }
@@ -260,6 +292,8 @@ struct error *recorder_finish(struct recorder *recorder, const struct rusage *us
 	drain_stop(recorder->drain);
 	for (bool more = true; more;)
 		TRY(recorder_advance(recorder, &more));
+	TRY(close_waits(recorder));
+	wait_recorder_add_notes(&recorder->waits, recorder->notes);
 	run->wall_ns = recorder->stopped_ns - recorder->started_ns;
 	cpu_account_tell(&recorder->account, run);
 	if (usage) {

@@ -50,6 +50,9 @@ struct error *replay_open(const struct host *host, const struct replay_options *
 	replay->source.keeps_order = !all_records_have_times(&replay->recording);
 	TRY(check_whole(replay));
 	TRY(name_events(&replay->recording));
+	replay->waits = wait_event_of(&replay->recording.events);
+	replay->shows_wall_time =
+		replay->waits && period_cpu_ns(&replay->recording.events.list.items[0]->attr, 1);
 	struct symbol_options symbols = options->symbols;
 
 	symbols.search.archives.source = reader_archive(replay->reader);
@@ -119,6 +122,9 @@ static struct error *take_record(struct replay *replay, const struct record *rec
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
 		return record_damaged(record); /* the stitcher keeps the others */
 	TRY(tracker_feed(&replay->tracker, record, sample));
+	if (*sample && replay->shows_wall_time && !record->event->index)
+		replay->tracker.sample.raw.period =
+			period_cpu_ns(&record->event->attr, (*sample)->raw.period);
 	if (*sample && (*sample)->raw.counts.left && group_reads_begin(&replay->reads, *sample))
 		*sample = NULL;
 	return NULL;
@@ -170,4 +176,11 @@ struct error *replay_explain_emptiness(const struct replay *replay)
 	return error_new("%s has no samples: %s did not happen often enough. Record for longer, or "
 			 "sample more often with -F or -c",
 			 replay->path, event->name);
+}
+
+struct error *replay_explain_no_waits(const struct replay *replay)
+{
+	return error_new(
+		"%s does not say when threads waited; record with 'sonde record --off-cpu'",
+		replay->path);
 }

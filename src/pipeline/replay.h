@@ -18,6 +18,9 @@ struct replay {
 	struct recording recording;
 	struct notes *notes;
 	bool strict;
+	const struct recorded_event *waits; /* NULL if it was not recorded with --off-cpu */
+	/* The first event's periods are turned into nanoseconds, so they add up with the waits. */
+	bool shows_wall_time;
 	struct reader *reader;
 	struct source source;
 	struct stitcher stitcher;
@@ -38,3 +41,11 @@ MUST_CHECK struct error *replay_next(struct replay *replay, const struct tracked
 MUST_CHECK struct error *replay_finish(struct replay *replay);
 /* Why a replay that has been read to its end had no samples. */
 RETURNS_ERROR struct error *replay_explain_emptiness(const struct replay *replay);
+RETURNS_ERROR struct error *replay_explain_no_waits(const struct replay *replay);
+
+/* The index of the event in whose table the sample is summed. */
+static inline uint32_t replay_table_of(const struct replay *replay,
+				       const struct recorded_event *event)
+{
+	return replay->shows_wall_time && event == replay->waits ? 0 : event->index;
+}

@@ -152,6 +152,12 @@ static struct error *complete_file(struct sink *sink, bool with_timestamp)
 
 struct error *sink_switch(struct sink *sink)
 {
+	if (sink->is_switching)
+		return NULL;
+	sink->is_switching = true;
+	if (sink->before_switch)
+		TRY(sink->before_switch(sink->owner));
+	sink->is_switching = false;
 	sink->recording->run.wall_ns = now(sink) - sink->piece.started_ns;
 	TRY(complete_file(sink, true));
 	TRY(output_file_open(&sink->file, sink->options.path));

@@ -42,7 +42,11 @@ struct sink {
 	size_t pairs_sent;	  /* of the clocks, into a pipe */
 	uint64_t closed_size;	  /* of the files that are complete */
 	uint64_t samples_written; /* in those too */
-	bool is_full;		  /* it has reached max_size, and takes no more */
+	/* If set, it may add the last records of a file that is about to be switched. */
+	struct error *(*before_switch)(void *owner);
+	void *owner;
+	bool is_switching;
+	bool is_full; /* it has reached max_size, and takes no more */
 };
 
 /* Makes sure that the path can be written, and touches nothing. Call sink_deinit in any case. */

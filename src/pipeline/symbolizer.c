@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "format/wait_sample.h"
 #include "image/demangle.h"
 
 void symbolizer_deinit(struct symbolizer *symbolizer)
@@ -59,6 +60,8 @@ static struct error *find_function(struct symbolizer *symbolizer, const struct f
 
 	if (frame->kind == FRAME_TRUNCATED) {
 		function.name = interner_string(&symbolizer->names, TRUNCATED_NAME);
+	} else if (frame->kind == FRAME_NO_STACK) {
+		function.name = interner_string(&symbolizer->names, no_stack_name(frame->offset));
 	} else if (symbol) {
 		function.name = readable_name(symbolizer, symbol->name);
 		function.is_unnamed = symbol->rank == SYMBOL_UNNAMED;

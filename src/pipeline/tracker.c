@@ -83,20 +83,24 @@ static struct error *add_stack(struct tracker *tracker, struct tracked_sample *s
 	return NULL;
 }
 
+uint64_t period_cpu_ns(const struct perf_event_attr *attr, uint64_t period)
+{
+
+	if (attr_counts_cpu_time(attr))
+		return period;
+	return attr_counts_cpu_time_or_cycles(attr) && attr->freq && attr->sample_freq
+		       ? NS_PER_SECOND / attr->sample_freq
+		       : 0;
+}
+
 static void count_sample(struct totals *totals, const struct tracked_sample *sample)
 {
-	const struct perf_event_attr *attr = &sample->event->attr;
-
 	if (!totals->samples++)
 		totals->first_time = sample->raw.time;
 	totals->last_time = MAX(totals->last_time, sample->raw.time);
 	totals->truncated += sample->truncated;
-	if (sample->event->index)
-		return;
-	if (attr_counts_cpu_time(attr))
-		totals->sampled_ns += sample->raw.period;
-	else if (attr_counts_cpu_time_or_cycles(attr) && attr->freq && attr->sample_freq)
-		totals->sampled_ns += NS_PER_SECOND / attr->sample_freq;
+	if (!sample->event->index)
+		totals->sampled_ns += period_cpu_ns(&sample->event->attr, sample->raw.period);
 }
 
 static struct error *track_sample(struct tracker *tracker, const struct record *record)
@@ -118,7 +122,14 @@ static struct error *track_sample(struct tracker *tracker, const struct record *
 	sample->stack.count = 0;
 	sample->truncated = false;
 	sample->unwound = NULL;
-	TRY(frame_table_add_code(&tracker->frames, scope, sample->raw.ip, &sample->leaf));
+	sample->state = attr_is_of_waits(&record->event->attr) ? wait_sample_state(&sample->raw)
+							       : STATE_RUNNING;
+	if (sample->state != STATE_RUNNING && no_stack_name(sample->raw.ip)) {
+		sample->raw.callchain.count = 0;
+		TRY(frame_table_add_no_stack(&tracker->frames, sample->raw.ip, &sample->leaf));
+	} else {
+		TRY(frame_table_add_code(&tracker->frames, scope, sample->raw.ip, &sample->leaf));
+	}
 	if (sample->raw.address)
 		TRY(frame_table_add_data(&tracker->frames, scope, sample->raw.address,
 					 &sample->data));

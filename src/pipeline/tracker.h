@@ -5,6 +5,7 @@
 #pragma once
 
 #include "decode/unwinder.h"
+#include "format/wait_sample.h"
 #include "pipeline/frame_table.h"
 
 #define NO_FRAME UINT32_MAX
@@ -20,6 +21,7 @@ struct tracked_sample {
 	uint32_t data;	      /* the frame of the data address, or NO_FRAME */
 	u32_vector stack;     /* innermost first; empty if the event has no stacks */
 	bool truncated;
+	enum run_state state; /* of a wait, the period is its nanoseconds and the time its end */
 	const struct callchain *unwound; /* if the stack was copied and has been unwound */
 };
 
@@ -36,6 +38,8 @@ struct totals {
 	bool has_hardware_trace;
 };
 
+/* The CPU time that a sample of this period stands for; 0 if that is unknown. */
+uint64_t period_cpu_ns(const struct perf_event_attr *attr, uint64_t period);
 /* Adds what a record tells of loss, throttling and data that is left out. */
 void totals_note_record(struct totals *totals, const struct record *record);
 

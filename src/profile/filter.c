@@ -15,7 +15,8 @@ void filter_deinit(struct filter *filter)
 static bool allows_any_code(const struct filter *filter)
 {
 	return !filter->commands.count && !filter->pids.count && !filter->tids.count &&
-	       !filter->images.count && !filter->functions.count;
+	       !filter->images.count && !filter->functions.count &&
+	       filter->on_cpu == filter->off_cpu;
 }
 
 bool filter_is_empty(const struct filter *filter)
@@ -23,8 +24,17 @@ bool filter_is_empty(const struct filter *filter)
 	return allows_any_code(filter) && time_filter_is_empty(&filter->time);
 }
 
+uint64_t filter_period(const struct filter *filter, const struct tracked_sample *sample)
+{
+	if (sample->state == STATE_RUNNING)
+		return sample->raw.period;
+	return time_filter_overlap(&filter->time, sample->raw.time, sample->raw.period);
+}
+
 bool filter_covers(const struct filter *filter, const struct tracked_sample *sample)
 {
+	if (sample->state != STATE_RUNNING)
+		return filter_period(filter, sample);
 	return time_filter_allows(&filter->time, time_of_sample(sample->raw.time));
 }
 
@@ -49,7 +59,7 @@ struct error *filter_allows(const struct filter *filter, struct replay *replay,
 {
 	struct resolved_frame leaf;
 
-	*allowed = filter_covers(filter, sample) &&
+	*allowed = filter_covers(filter, sample) && filter_allows_state(filter, sample->state) &&
 		   allows_name(&filter->commands, sample->command) &&
 		   allows_id(&filter->pids, sample->raw.pid) &&
 		   allows_id(&filter->tids, sample->raw.tid);
@@ -68,8 +78,13 @@ struct error *filter_explain_emptiness(const struct filter *filter, const struct
 {
 	uint64_t samples = replay->tracker.totals.samples;
 
+	if (filter->off_cpu && !replay->waits)
+		return replay_explain_no_waits(replay);
 	if (!samples)
 		return replay_explain_emptiness(replay);
+	if (filter->on_cpu != filter->off_cpu)
+		return error_new("no samples to show: none in %s passes the filter with %s",
+				 replay->path, filter->on_cpu ? "--on-cpu" : "--off-cpu");
 	if (allows_any_code(filter) && !time_filter_is_empty(&filter->time))
 		return time_filter_explain(&filter->time, replay);
 	return error_new(

@@ -13,6 +13,7 @@ static struct context context_of(const struct sort_keys *keys, const struct trac
 		.thread_life = set & THREAD_KEYS ? sample->thread_life : 0,
 		.cpu = set & BIT(KEY_CPU) ? sample->raw.cpu : 0,
 		.data = set & DATA_KEYS ? sample->data : NO_FRAME,
+		.state = set & BIT(KEY_STATE) ? sample->state : 0,
 		.from = NO_FRAME,
 		.to = NO_FRAME,
 	};
@@ -35,7 +36,8 @@ static struct error *add_to_bucket(struct profile *profile, const struct tracked
 				   const struct context *context)
 {
 	const struct profile_options *options = &profile->options;
-	struct bucket_key key = { .event = sample->event->index, .leaf = sample->leaf };
+	struct bucket_key key = { .event = replay_table_of(profile->replay, sample->event),
+				  .leaf = sample->leaf };
 	size_t depth = MIN(sample->stack.count, options->max_stack ?: SIZE_MAX);
 	uint32_t bucket;
 
@@ -44,7 +46,8 @@ static struct error *add_to_bucket(struct profile *profile, const struct tracked
 			       &key.stack) &&
 		  interner_add(&profile->buckets, &key, sizeof(key), &bucket) &&
 		  vector_extend(&profile->weights, (size_t)bucket + 1));
-	weight_add(&profile->weights.items[bucket], (struct weight){ sample->raw.period, 1 });
+	weight_add(&profile->weights.items[bucket],
+		   (struct weight){ filter_period(options->filter, sample), 1 });
 	if (!(options->keys.set & (THREAD_KEYS | BIT(KEY_TGID))))
 		return NULL;
 	TRY_ALLOC(map_put(&profile->latest_command, sample->thread_life, (void *)sample->command));
@@ -59,13 +62,19 @@ static struct error *add_to_bucket(struct profile *profile, const struct tracked
 static struct error *add_sample(struct profile *profile, const struct tracked_sample *sample,
 				const struct context *context)
 {
-	struct weight weight = { sample->raw.period, 1 };
+	struct weight weight = { filter_period(profile->options.filter, sample), 1 };
+	uint32_t index = replay_table_of(profile->replay, sample->event);
 	bool allowed;
 
-	TRY_ALLOC(vector_extend(&profile->events, (size_t)sample->event->index + 1));
-	struct event_summary *event = &profile->events.items[sample->event->index];
+	if (sample->state != STATE_RUNNING || !index)
+		profile->state_ns[sample->state] += weight.period;
+	if (!filter_allows_state(profile->options.filter, sample->state))
+		return NULL;
+	TRY_ALLOC(vector_extend(&profile->events, (size_t)index + 1));
+	struct event_summary *event = &profile->events.items[index];
 
 	weight_add(&event->all, weight);
+	event->waits += sample->state != STATE_RUNNING;
 	event->truncated += sample->truncated;
 	TRY(filter_allows(profile->options.filter, profile->replay, sample, &allowed));
 	if (!allowed)

@@ -25,6 +25,7 @@ struct context {
 	uint32_t process_life, thread_life;
 	uint32_t data, from, to; /* frames, or NO_FRAME */
 	uint32_t prediction, cycles;
+	uint64_t state; /* as wide as leaves no padding, since contexts are compared as bytes */
 };
 
 /* Samples that agree in all of this are one bucket. */
@@ -36,6 +37,7 @@ struct bucket_key {
 struct event_summary {
 	struct weight all;   /* shares are of this, whatever the filter */
 	struct weight shown; /* passed the filter */
+	uint64_t waits;	     /* how many of all the samples */
 	uint64_t truncated;
 	uint64_t unnamed; /* of those shown */
 };
@@ -55,6 +57,7 @@ struct profile {
 	VECTOR(struct weight) weights;	     /* by bucket */
 	VECTOR(struct event_summary) events; /* by index */
 	struct map latest_command;	     /* by the life of a thread or process */
+	uint64_t state_ns[STATE_COUNT]; /* in the selected time, if the replay shows wall time */
 	uint32_t last_context;
 };
 

@@ -9,6 +9,7 @@ static const struct {
 	[KEY_PID] = { "pid", NULL, "Pid:Command" },
 	[KEY_TID] = { "tid", NULL, "Tid:Command" },
 	[KEY_TGID] = { "tgid", NULL, "Tgid:Command" },
+	[KEY_STATE] = { "state", NULL, "State" },
 	[KEY_CPU] = { "cpu", NULL, "CPU" },
 	[KEY_CGROUP] = { "cgroup", NULL, "Cgroup" },
 	[KEY_IMAGE] = { "dso", NULL, "Shared Object" },

@@ -8,6 +8,7 @@ enum sort_key {
 	KEY_PID, /* as in perf, this is the thread */
 	KEY_TID,
 	KEY_TGID,
+	KEY_STATE,
 	KEY_CPU,
 	KEY_CGROUP,
 	KEY_IMAGE,

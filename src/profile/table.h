@@ -31,7 +31,7 @@ struct row_context {
 	uint32_t pid, tid, cpu;
 	uint32_t process_life, thread_life;
 	uint32_t prediction, cycles;
-	uint32_t unused;
+	uint32_t state;
 };
 
 /* The functions of one bucket's stack, innermost first. */

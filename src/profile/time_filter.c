@@ -87,6 +87,30 @@ bool time_filter_allows(const struct time_filter *filter, int64_t time)
 	       (!filter->between[0] || spans_contain(&filter->in_logs, time));
 }
 
+static uint64_t overlap(const time_span_vector *spans, int64_t start, int64_t end)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = vector_count_up_to(spans, start, end); i-- && spans->items[i].end > start;)
+		sum += (uint64_t)MAX(
+			MIN(spans->items[i].end, end) - MAX(spans->items[i].start, start), 0);
+	return sum;
+}
+
+uint64_t time_filter_overlap(const struct time_filter *filter, uint64_t end, uint64_t ns)
+{
+	int64_t from = time_of_sample(end - MIN(end, ns)), to = time_of_sample(end);
+	uint64_t sum = 0;
+
+	if (time_filter_is_empty(filter))
+		return ns;
+	if (!filter->ranges || !filter->between[0])
+		return overlap(filter->ranges ? &filter->in_ranges : &filter->in_logs, from, to);
+	vector_for_each (range, &filter->in_ranges)
+		sum += overlap(&filter->in_logs, MAX(range->start, from), MIN(range->end, to));
+	return sum;
+}
+
 struct error *time_filter_explain(const struct time_filter *filter, const struct replay *replay)
 {
 	AUTO_BUFFER struct buffer text = { 0 };

@@ -23,6 +23,8 @@ MUST_CHECK struct error *time_filter_prepare(struct time_filter *filter, const s
 					     const struct replay_options *options,
 					     struct replay *replay);
 bool time_filter_allows(const struct time_filter *filter, int64_t time);
+/* How much of the `ns` before `end` is selected. */
+uint64_t time_filter_overlap(const struct time_filter *filter, uint64_t end, uint64_t ns);
 
 static inline bool time_filter_is_empty(const struct time_filter *filter)
 {

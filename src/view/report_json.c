@@ -45,6 +45,7 @@ static void add_key(struct json *json, const struct row *row, enum sort_key key)
 	case KEY_TGID:        add_id(json, name, context->pid); break;
 	case KEY_CPU:         add_id(json, name, context->cpu); break;
 	case KEY_CGROUP:      json_string(json, name, context->cgroup); break;
+	case KEY_STATE:       json_string(json, name, run_state_name(context->state)); break;
 	case KEY_IMAGE:       json_string(json, name, row->site->image); break;
 	case KEY_FUNCTION:    add_function(json, row->site->function); break;
 	case KEY_SOURCE_LINE: json_string(json, name, row->site->source_line); break;
@@ -129,6 +130,7 @@ static struct error *add_event(struct output *output, struct json *json, struct 
 	json_boolean(json, "branches", profile_counts_branches(profile, event));
 	json_unsigned(json, "samples", table.summary->all.samples);
 	json_unsigned(json, "period", table.summary->all.period);
+	json_unsigned(json, "waits", table.summary->waits);
 	json_unsigned(json, "shown", table.summary->shown.samples);
 	json_unsigned(json, "truncated", table.summary->truncated);
 	json_unsigned(json, "unnamed", table.summary->unnamed);
@@ -163,6 +165,10 @@ static void add_summary(struct json *json, const struct profile *profile)
 	json_unsigned(json, "throttles", totals->throttles);
 	add_time(json, "sampled_cpu_ns", totals->sampled_ns, totals->sampled_ns);
 	add_time(json, "actual_cpu_ns", knows_actual, actual);
+	add_time(json, "running_ns", profile->replay->shows_wall_time,
+		 profile->state_ns[STATE_RUNNING]);
+	add_time(json, "blocked_ns", profile->replay->waits, profile->state_ns[STATE_BLOCKED]);
+	add_time(json, "runnable_ns", profile->replay->waits, profile->state_ns[STATE_RUNNABLE]);
 	add_time(json, "wall_ns", recording->run.present, recording->run.wall_ns);
 	if (time->between[0]) {
 		json_unsigned(json, "spans", time->span_count);
@@ -183,7 +189,8 @@ struct error *report_write_json(struct output *output, struct profile *profile,
 	json_new_line(&json);
 	json_open(&json, "events", '[');
 	vector_for_each (event, &profile->replay->recording.events.list)
-		TRY(add_event(output, &json, profile, *event, options));
+		if (replay_table_of(profile->replay, *event) == (*event)->index)
+			TRY(add_event(output, &json, profile, *event, options));
 	json_close(&json, ']');
 	json_new_line(&json);
 	json_open(&json, "notes", '[');

@@ -23,13 +23,17 @@ static void add_samples(struct buffer *text, const struct table *table)
 	const struct event_summary *summary = table->summary;
 	bool by_branch = profile_counts_branches(table->profile, table->event);
 
+	uint64_t merged = table->event->index ? 0 : summary->waits;
+
 	buffer_printf(text, by_branch ? "# Branches: %s in samples of " : "# Samples:  %s of ",
-		      text_grouped(summary->all.samples).text);
+		      text_grouped(summary->all.samples - merged).text);
 	name_add_fitted(text, table->event->name, 0);
 	/* A member of a group that is read has no period of its own. */
 	if (attr->sample_period)
 		buffer_printf(text, attr->freq ? " at %s Hz" : " with period %s",
 			      text_grouped(attr->sample_period).text);
+	if (merged)
+		buffer_printf(text, " and %s waits", text_grouped(merged).text);
 	buffer_printf(text, ", %s\n",
 		      by_branch ? "which --no-branch-stack shows"
 				: stacks[recording_stack_mode(&table->profile->replay->recording,
@@ -78,6 +82,29 @@ static void add_cpu_time(struct buffer *text, const struct replay *replay)
 	buffer_add_char(text, '\n');
 }
 
+static void add_wall_time(struct buffer *text, const struct profile *profile)
+{
+	const struct replay *replay = profile->replay;
+	const uint64_t *ns = profile->state_ns;
+	const struct filter *filter = profile->options.filter;
+
+	buffer_add_string(text, "# Threads:  ");
+	if (replay->shows_wall_time)
+		buffer_printf(text, "%s running, ", text_duration(ns[STATE_RUNNING]).text);
+	buffer_printf(text, "%s blocked, %s runnable; shares are of %s\n",
+		      text_duration(ns[STATE_BLOCKED]).text, text_duration(ns[STATE_RUNNABLE]).text,
+		      !filter_allows_state(filter, STATE_BLOCKED) ? "running time"
+		      : filter_allows_state(filter, STATE_RUNNING) && replay->shows_wall_time
+			      ? "wall time"
+			      : "waiting time");
+	if (replay->waits->attr.exclude_kernel)
+		buffer_add_string(text,
+				  "# Missing:  the stacks of waits; record as root to get them\n");
+	if (!(replay->waits->attr.config1 & WAITS_HAVE_WAKEUPS))
+		buffer_add_string(text, "# Missing:  wakeups, so the delay after one counts as "
+					"blocked; they take root on the host\n");
+}
+
 void summary_text_add(struct buffer *text, const struct table *table)
 {
 	const struct replay *replay = table->profile->replay;
@@ -101,6 +128,8 @@ void summary_text_add(struct buffer *text, const struct table *table)
 	if (!table->event->index && quality_has_gap(totals, &replay->recording))
 		buffer_add_string(text, "# Gap:      " GAP_OF_THREADS ";\n#           " GAP_OF_USERS
 					"\n");
+	if (replay->waits && table->event->index == replay_table_of(replay, replay->waits))
+		add_wall_time(text, table->profile);
 	if (!run->kernel_hidden)
 		return;
 	buffer_add_string(text, "# Hidden:   time in the kernel");
