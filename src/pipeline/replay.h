@@ -47,5 +47,5 @@ RETURNS_ERROR struct error *replay_explain_no_waits(const struct replay *replay)
 static inline uint32_t replay_table_of(const struct replay *replay,
 				       const struct recorded_event *event)
 {
-	return replay->shows_wall_time && event == replay->waits ? 0 : event->index;
+	return replay->shows_wall_time && attr_is_of_waits(&event->attr) ? 0 : event->index;
 }

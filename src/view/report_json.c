@@ -189,7 +189,7 @@ struct error *report_write_json(struct output *output, struct profile *profile,
 	json_new_line(&json);
 	json_open(&json, "events", '[');
 	vector_for_each (event, &profile->replay->recording.events.list)
-		if (replay_table_of(profile->replay, *event) == (*event)->index)
+		if ((*event)->index == replay_table_of(profile->replay, *event))
 			TRY(add_event(output, &json, profile, *event, options));
 	json_close(&json, ']');
 	json_new_line(&json);
