@@ -78,6 +78,7 @@ void encode_sample(struct buffer *records, const struct perf_event_attr *attr,
 	add_user_state(records, attr, values);
 	add_if(records, type & PERF_SAMPLE_WEIGHT, values->weight);
 	add_if(records, type & PERF_SAMPLE_DATA_SRC, values->data_source);
+	add_if(records, type & PERF_SAMPLE_CGROUP, 0);
 	record_end(records, start);
 }
 
