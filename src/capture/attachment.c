@@ -139,8 +139,8 @@ static struct error *open_tasks(struct attachment *attachment)
 	attachment->gate.drops_repeats = false;
 	attachment->gate.checks_sideband = true;
 	notes_add(attachment->notes,
-		  "there are too few descriptors for %zu threads, so whole CPUs are "
-		  "sampled and only the target's samples kept",
+		  "there are too few descriptors for %zu threads, so whole CPUs are sampled and "
+		  "only the target's samples kept",
 		  attachment->threads.count);
 	return open_cpus_for_tasks(attachment, OPEN_FOR_TASKS);
 }
@@ -237,9 +237,8 @@ static void watch_for_short_threads(struct attachment *attachment, const struct 
 		return;
 	attachment->has_standby = false;
 	capture_use_standby(attachment->capture);
-	notes_add(attachment->notes,
-		  "many threads were too short to be sampled by themselves, so whole "
-		  "CPUs were sampled and only the target's samples kept");
+	notes_add(attachment->notes, "many threads were too short to be sampled by themselves, so "
+				     "whole CPUs were sampled and only the target's samples kept");
 }
 
 struct error *attachment_admits(struct attachment *attachment, const struct record *record,

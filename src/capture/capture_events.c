@@ -33,8 +33,8 @@ static void limit_rate(const struct host *host, struct perf_event_attr *attr, st
 		return;
 	if (attr->sample_freq != UINT64_MAX)
 		notes_add(notes,
-			  "sampling at %" PRIu64 " Hz, the most that "
-			  "kernel.perf_event_max_sample_rate allows",
+			  "sampling at %" PRIu64
+			  " Hz, the most that kernel.perf_event_max_sample_rate allows",
 			  most);
 	attr->sample_freq = most;
 }
@@ -87,10 +87,9 @@ static struct error *try_group(struct capture *capture, const struct event *firs
 		}
 		if (fd < 0 && number == EINVAL && event->reads_group && sampler.attr.inherit &&
 		    !*misfit)
-			return error_new(
-				"cannot open %s: before Linux 6.12, :S cannot follow new threads "
-				"and children; add --no-inherit",
-				event->name);
+			return error_new("cannot open %s: before Linux 6.12, :S cannot follow new "
+					 "threads and children; add --no-inherit",
+					 event->name);
 		if (fd < 0)
 			return opener_explain(capture->host, event, &sampler.attr, number);
 		const struct event *leader = group_fd < 0 ? event : first;

@@ -112,10 +112,9 @@ struct error *capture_map_rings(struct capture *capture, struct notes *notes)
 		sampler->attr.sample_stack_user = sampler->recorded->attr.sample_stack_user =
 			stack_size;
 	if (stack_size >= ring_size)
-		return error_new(
-			"a stack of %s does not fit a ring of %s; raise -m or ulimit -l, or "
-			"copy less stack",
-			text_size(stack_size).text, text_size(ring_size).text);
+		return error_new("a stack of %s does not fit a ring of %s; raise -m or ulimit -l, "
+				 "or copy less stack",
+				 text_size(stack_size).text, text_size(ring_size).text);
 	if (stack_size < sampling_stack_size(sampling, SIZE_MAX))
 		notes_add(notes, "rings of %s leave room to follow only %s of each stack; raise %s",
 			  text_size(ring_size).text, text_size(stack_size).text,

@@ -110,9 +110,8 @@ struct error *counters_attach(struct counters *counters, const struct targets *t
 		has_new &= targets_inherit(targets);
 	}
 	if (has_new)
-		notes_add(counters->notes,
-			  "the target starts threads too fast to attach exactly, so some "
-			  "that were born just then may not be counted");
+		notes_add(counters->notes, "the target starts threads too fast to attach exactly, "
+					   "so some that were born just then may not be counted");
 	counters_switch(counters, false, true);
 	vector_for_each (counter, &counters->open)
 		counters_read(counters, counter);

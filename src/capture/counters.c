@@ -112,11 +112,10 @@ static void give_up_group(struct counters *counters, size_t leader, size_t end, 
 			counters->events.items[i].state = COUNT_NOT_COUNTED;
 	}
 	if (!weak)
-		notes_add(
-			counters->notes,
-			"the group of %s is not counted: %s does not fit into it on this PMU. Make "
-			"the group smaller, or add :W to let its members take turns",
-			events[leader].name, events[misfit].name);
+		notes_add(counters->notes,
+			  "the group of %s is not counted: %s does not fit into it on this PMU. "
+			  "Make the group smaller, or add :W to let its members take turns",
+			  events[leader].name, events[misfit].name);
 }
 
 static struct error *open_group(struct counters *counters, size_t leader, size_t end,

@@ -37,10 +37,10 @@ static struct error *check_task(const struct host *host, uint32_t id, bool is_pr
 	if (number == ESRCH)
 		return error_new("there is no %s %u", kind, id);
 	if (number == EACCES || number == EPERM)
-		return error_new("not permitted to measure %s %u: it is another user's, or has "
-				 "privileges. Run sonde as that user or as root, or with the "
-				 "capability CAP_PERFMON",
-				 kind, id);
+		return error_new(
+			"not permitted to measure %s %u: it is another user's, or has privileges. "
+			"Run sonde as that user or as root, or with the capability CAP_PERFMON",
+			kind, id);
 	return number ? error_system(number, "cannot measure %s %u", kind, id) : NULL;
 }
 

@@ -96,8 +96,8 @@ struct error *targets_explain_descriptors(size_t threads, size_t each)
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	return error_new(
-		"measuring %zu threads needs %zu open files, and the limit is %llu; raise it "
-		"(ulimit -Hn), or name some threads with -t",
-		threads, threads * each + SPARE_DESCRIPTORS, (unsigned long long)limit.rlim_cur);
+	return error_new("measuring %zu threads needs %zu open files, and the limit is %llu; raise "
+			 "it (ulimit -Hn), or name some threads with -t",
+			 threads, threads * each + SPARE_DESCRIPTORS,
+			 (unsigned long long)limit.rlim_cur);
 }

@@ -104,10 +104,8 @@ static const struct option options[] = {
 	{ 0, "json", NULL, "print JSON", parse_true, FIELD(json) },
 	{ 's', "sort", "KEYS",
 	  "group by these (default: comm,dso,sym): comm, pid, tid, tgid, state, cpu, cgroup, dso, "
-	  "sym, "
-	  "srcline, "
-	  "srcfile, symbol_daddr, dso_daddr; for branches symbol_from, symbol_to, dso_from, "
-	  "dso_to, mispredict, cycles",
+	  "sym, srcline, srcfile, symbol_daddr, dso_daddr; for branches symbol_from, symbol_to, "
+	  "dso_from, dso_to, mispredict, cycles",
 	  parse_sort, 0 },
 	{ 'b', "branch-stack", NULL,
 	  "count the branches in the samples (the default if there are any)", parse_true,
@@ -243,6 +241,8 @@ static struct error *report(void *opaque, struct replay *replay, struct output *
 	    !settings->analysis.filter.time.between[0])
 		return error_new(
 			"--log needs --between START END; 'sonde script --log' shows its lines");
+	if (settings->stats && !filter_is_empty(&settings->analysis.filter))
+		return error_new("--stats counts every record, so it does not go with a filter");
 	if (settings->json && (settings->stats || settings->header || settings->header_only))
 		return error_new("--json does not go with --stats, --header or --header-only");
 	if (settings->header || settings->header_only)

@@ -206,8 +206,7 @@ static struct error *print_comparison(struct session *session, char **commands)
 	}
 	if (session->status && !session->supervisor.stop_signal)
 		notes_add(&session->notes,
-			  "a command exited with status %d, so it may not have done "
-			  "its work",
+			  "a command exited with status %d, so it may not have done its work",
 			  session->status);
 	TRY(comparison_init(&comparison, &session->runs[0], &session->runs[1],
 			    &session->settings->metrics));

@@ -107,10 +107,9 @@ static struct error *choose_built_in(struct metric_set *set, const char *name,
 	if (suggestion.best)
 		return error_new("there is no metric '%s'; did you mean '%s'?", name,
 				 suggestion.best);
-	return error_new(
-		"there is no metric '%s'; 'sonde list metric' shows them, and NAME=FORMULA "
-		"makes your own",
-		name);
+	return error_new("there is no metric '%s'; 'sonde list metric' shows them, and "
+			 "NAME=FORMULA makes your own",
+			 name);
 }
 
 static struct error *choose_one(struct metric_set *set, char *item, struct event_list *events)

@@ -201,7 +201,7 @@ struct error *symbol_search_failure(struct symbol_search *search, const char *pl
 	if (search->nearest.size)
 		return error_new("there is no %s '%s' in %s; did you mean '%s'?", kind,
 				 search->name, place, buffer_string(&search->nearest));
-	return error_new("there is no %s '%s' in %s; it may be optimized away, or stripped with "
-			 "no debug file installed",
+	return error_new("there is no %s '%s' in %s; it may be optimized away, or stripped with no "
+			 "debug file installed",
 			 kind, search->name, place);
 }

@@ -37,10 +37,11 @@ static struct error *add_event(struct description *description, const struct rec
 		return record_damaged(record);
 	attr_decode(cursor_split(&body, size), &attr);
 	if (description->sealed) {
-		damage_add(&description->context->damage,
-			   "the event at offset %" PRIu64 " is described after the samples "
-			   "began; it is left out, with its records",
-			   record->offset);
+		damage_add(
+			&description->context->damage,
+			"the event at offset %" PRIu64
+			" is described after the samples began; it is left out, with its records",
+			record->offset);
 		if (!description->late_events.list.count)
 			TRY(event_set_add(&description->late_events, &events->list.items[0]->attr,
 					  &event));

@@ -121,9 +121,9 @@ struct error *own_section_decode(struct cursor *section, struct recording *recor
 	uint32_t version = cursor_u32(section);
 
 	if (version > FORMAT_VERSION)
-		return error_new("it has format version %u and this sonde reads up to %d; "
-				 "use a newer sonde",
-				 version, FORMAT_VERSION);
+		return error_new(
+			"it has format version %u and this sonde reads up to %d; use a newer sonde",
+			version, FORMAT_VERSION);
 	/* A record is padded. */
 	while (section->left >= BLOCK_HEADER_SIZE && !section->overrun) {
 		uint32_t kind = cursor_u32(section);

@@ -59,10 +59,9 @@ struct error *permissions_explain(const struct host *host, int number, int neede
 	struct permissions permissions = permissions_read(host);
 
 	if (permissions.filtered)
-		return error_new(
-			"a seccomp filter blocks perf_event_open, as it does in most "
-			"containers. Start the container with --cap-add PERFMON, or with a "
-			"seccomp profile that allows perf_event_open");
+		return error_new("a seccomp filter blocks perf_event_open, as it does in most "
+				 "containers. Start the container with --cap-add PERFMON, or with "
+				 "a seccomp profile that allows perf_event_open");
 	if (number == ENOSYS)
 		return error_new("this kernel has no perf_event_open. Use one built with "
 				 "CONFIG_PERF_EVENTS; sandboxes such as gVisor have none");
@@ -72,14 +71,13 @@ struct error *permissions_explain(const struct host *host, int number, int neede
 				 "run sonde as root or with that capability",
 				 permissions.paranoid, needed_paranoid);
 	if (!permissions.privileged)
-		return error_new(
-			"the kernel refused, although kernel.perf_event_paranoid=%d allows "
-			"it. The event or the target needs the capability CAP_PERFMON or "
-			"CAP_SYS_ADMIN: run sonde as root",
-			permissions.paranoid);
-	return error_new("the kernel refused, although this process has the capability for it. "
-			 "Look for a denial by SELinux, AppArmor or kernel lockdown in the "
-			 "kernel's log");
+		return error_new("the kernel refused, although kernel.perf_event_paranoid=%d "
+				 "allows it. The event or the target needs the capability "
+				 "CAP_PERFMON or CAP_SYS_ADMIN: run sonde as root",
+				 permissions.paranoid);
+	return error_new(
+		"the kernel refused, although this process has the capability for it. Look for a "
+		"denial by SELinux, AppArmor or kernel lockdown in the kernel's log");
 }
 
 struct error *permissions_explain_locked_memory(const struct host *host, uint64_t wanted)
@@ -89,8 +87,8 @@ struct error *permissions_explain_locked_memory(const struct host *host, uint64_
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 	return error_new("not enough locked memory for %s of rings: the limit is %" PRId64
 			 " KiB per CPU (kernel.perf_event_mlock_kb, shared by all of this user's "
-			 "profilers) plus %s (ulimit -l). Use a smaller -m, raise either limit, "
-			 "or run with CAP_IPC_LOCK",
+			 "profilers) plus %s (ulimit -l). Use a smaller -m, raise either limit, or "
+			 "run with CAP_IPC_LOCK",
 			 text_size(wanted).text,
 			 host_read_number(host, "/proc/sys/kernel/perf_event_mlock_kb", 516),
 			 text_size(limit.rlim_cur).text);

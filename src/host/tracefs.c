@@ -71,17 +71,18 @@ static struct error *mount_privately(struct private_mount *result)
 static struct error *explain(bool is_mounted, int number)
 {
 	if (is_mounted)
-		return error_system(
-			EACCES,
-			"tracepoints need root, or a group that may read tracefs ('sudo "
-			"mount -o remount,gid=GROUP,mode=750 " MOUNT_POINT "'); cannot read it");
+		return error_system(EACCES,
+				    "tracepoints need root, or a group that may read tracefs "
+				    "('sudo mount -o remount,gid=GROUP,mode=750 " MOUNT_POINT
+				    "'); cannot read it");
 	if (number == EPERM || number == EACCES)
 		return error_system(number,
 				    "tracepoints need root, or a tracefs that you may read ('sudo "
 				    "mount -t tracefs -o gid=GROUP,mode=750 nodev " MOUNT_POINT
 				    "'); it is not mounted, and cannot be");
-	return error_system(number, "tracepoints need a kernel built with CONFIG_EVENT_TRACING; "
-				    "cannot open tracefs");
+	return error_system(
+		number,
+		"tracepoints need a kernel built with CONFIG_EVENT_TRACING; cannot open tracefs");
 }
 
 struct error *tracefs_open(const struct host *host, int *root)

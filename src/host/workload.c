@@ -127,11 +127,10 @@ static bool wait_for_exec_stop(pid_t pid)
 struct error *workload_load(struct workload *workload)
 {
 	if (ptrace(PTRACE_SEIZE, workload->pid, 0L, (long)(PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL)))
-		return error_system(
-			errno,
-			"finding a variable in %s takes ptrace, to stop it at its start; "
-			"give an address instead",
-			workload->program);
+		return error_system(errno,
+				    "finding a variable in %s takes ptrace, to stop it at its "
+				    "start; give an address instead",
+				    workload->program);
 	let_exec(workload);
 	bool is_stopped = wait_for_exec_stop(workload->pid);
 

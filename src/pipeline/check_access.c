@@ -195,8 +195,8 @@ enum verdict check_uprobes(struct check *check)
 
 	if (number == EACCES && !check->permissions.filtered &&
 	    !(check->permissions.privileged && check_has_capability(check, CAP_SYS_ADMIN)))
-		return check_lacks(check, "not permitted",
-				   "run sonde as root or with CAP_SYS_ADMIN; no paranoid level "
-				   "allows them");
+		return check_lacks(
+			check, "not permitted",
+			"run sonde as root or with CAP_SYS_ADMIN; no paranoid level allows them");
 	return judge(check, number, 2, "on the entry and return of any function");
 }

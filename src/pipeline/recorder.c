@@ -3,13 +3,11 @@
 #include "capture/attachment.h"
 #include "capture/drain.h"
 #include "capture/existing.h"
-#include "event/tracepoint_formats.h"
-#include "host/describe.h"
 #include "image/kernel/kallsyms.h"
+#include "pipeline/capture_description.h"
 #include "pipeline/cpu_account.h"
 #include "pipeline/introductions.h"
 #include "pipeline/quality.h"
-#include "pipeline/stack_holes.h"
 #include "pipeline/wait_recorder.h"
 #include "timeline/clock_watch.h"
 
@@ -22,7 +20,6 @@ struct recorder {
 	struct capture capture;
 	struct attachment attachment;
 	struct cpu_account account;
-	struct stack_holes holes;
 	uint64_t reread_ns;    /* when a known process was last introduced again */
 	struct buffer made_up; /* records of our own, on their way in */
 	struct drain *drain;
@@ -41,66 +38,12 @@ static uint64_t now(const struct recorder *recorder)
 	return recorder->host->now(recorder->host, CLOCK_MONOTONIC);
 }
 
-static bool unwinds(const struct recorder *recorder)
-{
-	return recorder->options->capture.sampling.stack_mode == STACKS_UNWIND;
-}
-
-/* The file shows the events as if the kernel had made its records just so. */
-static struct perf_event_attr attr_for_file(const struct recorder *recorder,
-					    const struct recorded_event *event)
-{
-	const struct perf_event_attr *sideband = &recorder->capture.sideband;
-	struct perf_event_attr attr = event->attr;
-
-	if (unwinds(recorder)) {
-		attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-		attr.sample_regs_user = 0;
-		attr.sample_max_stack = 0;
-	}
-	if (event == recorder->capture.switches.event)
-		return wait_attr_from(&attr, recorder->capture.switches.has_wakeups);
-	if (!event->index) {
-		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
-		attr.mmap_data = sideband->mmap_data;
-		attr.build_id = sideband->build_id;
-		attr.ksymbol = sideband->ksymbol;
-	}
-	return attr;
-}
-
-static struct error *describe(struct recorder *recorder)
-{
-	struct recording *recording = &recorder->recording;
-
-	vector_for_each (opened, &recorder->capture.events.list) {
-		struct perf_event_attr attr = attr_for_file(recorder, *opened);
-		struct recorded_event *event;
-
-		TRY(event_set_add(&recording->events, &attr, &event));
-		TRY(recorded_event_set_name(event, (*opened)->name));
-		vector_for_each (id, &(*opened)->ids)
-			TRY(event_set_add_id(&recording->events, event, *id));
-	}
-	vector_for_each (word, &recorder->options->command_line)
-		TRY_ALLOC(vector_push(&recording->command_line, *word));
-	recording->run = (struct run_facts){
-		.present = true,
-		.stack_mode = recorder->options->capture.sampling.stack_mode,
-		.stack_size = recorder->capture.events.list.items[0]->attr.sample_stack_user,
-		.kernel_hidden = recorder->capture.kernel_hidden,
-	};
-	TRY(tolerate(tracepoint_formats_record(recorder->host, recording), recorder->notes));
-	return host_describe(recorder->host, recording);
-}
-
 static struct error *add_record(struct recorder *recorder, const struct record *record)
 {
 	const struct tracked_sample *sample;
+
 	TRY(tracker_feed(&recorder->tracker, record, &sample));
-	if (sample)
-		stack_holes_fill(&recorder->holes, sample);
-	if (sample && sample->unwound && unwinds(recorder))
+	if (sample && sample->unwound && recorder->capture.sampling.stack_mode == STACKS_UNWIND)
 		sample_encode_unwound(sink_buffer(&recorder->sink), record, &sample->raw,
 				      sample->unwound->entries, sample->unwound->count);
 	else
@@ -205,7 +148,9 @@ struct error *recorder_create(const struct recorder_options *options, struct not
 	TRY(attachment_init(&recorder->attachment, &recorder->capture, options->capture.targets,
 			    notes));
 	TRY(capture_open_wakeups(&recorder->capture));
-	TRY(describe(recorder));
+	TRY(capture_describe(&recorder->capture, notes, &recorder->recording));
+	vector_for_each (word, &options->command_line)
+		TRY_ALLOC(vector_push(&recorder->recording.command_line, *word));
 	TRY(clock_watch_init(&recorder->clock_watch, recorder->host,
 			     recorder->capture.sideband.clockid, &recorder->recording.clocks,
 			     notes));

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "pipeline/tracker.h"
+#include "decode/unwinder.h"
 
 enum { STACK_HOLES_REMEMBERED = 256 };
 
@@ -15,4 +15,5 @@ struct stack_holes {
 };
 
 /* Does nothing unless the sample's stack is cut and its copy stopped short. */
-void stack_holes_fill(struct stack_holes *holes, const struct tracked_sample *sample);
+void stack_holes_fill(struct stack_holes *holes, const struct perf_event_attr *attr,
+		      const struct sample *sample, const struct callchain *unwound);

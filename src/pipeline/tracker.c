@@ -21,6 +21,16 @@ void tracker_deinit(struct tracker *tracker)
 	image_store_deinit(&tracker->images);
 }
 
+struct error *tracker_unwind(struct tracker *tracker, const struct perf_event_attr *attr,
+			     const struct sample *sample, struct process *process,
+			     const struct callchain **callchain)
+{
+	TRY(unwinder_run(tracker->unwinder, attr, sample, process, callchain));
+	if (tracker->images.live)
+		stack_holes_fill(&tracker->holes, attr, sample, *callchain);
+	return NULL;
+}
+
 /* Puts the deferred part, or else the mark of a cut stack, in the place of the cookie. */
 static struct error *complete_chain(struct tracker *tracker, struct words *chain)
 {
@@ -62,7 +72,7 @@ static struct error *add_stack(struct tracker *tracker, struct tracked_sample *s
 	if (mode == STACKS_DWARF && !tracker->images.live && is_unwound_already(&sample->raw))
 		mode = STACKS_UNWIND;
 	if (mode == STACKS_DWARF) {
-		TRY(unwinder_run(tracker->unwinder, attr, &sample->raw, process, &sample->unwound));
+		TRY(tracker_unwind(tracker, attr, &sample->raw, process, &sample->unwound));
 		chain = (struct words){ (const uint8_t *)sample->unwound->entries,
 					sample->unwound->count, false };
 	} else if (attr_defers_callchains(attr) && callchain_find_cookie(chain, &cookie)) {

@@ -7,6 +7,7 @@
 #include "decode/unwinder.h"
 #include "format/wait_sample.h"
 #include "pipeline/frame_table.h"
+#include "pipeline/stack_holes.h"
 
 #define NO_FRAME UINT32_MAX
 
@@ -47,6 +48,7 @@ struct tracker {
 	struct image_store images;
 	struct machine machine;
 	struct unwinder *unwinder;
+	struct stack_holes holes;
 	struct frame_table frames;
 	struct totals totals;
 	bool skips_stacks; /* for a consumer that has no use for them */
@@ -65,6 +67,10 @@ void tracker_deinit(struct tracker *tracker);
 /* `*sample` is NULL for other records, and lasts until the next call. */
 MUST_CHECK struct error *tracker_feed(struct tracker *tracker, const struct record *record,
 				      const struct tracked_sample **sample);
+/* Unwinds the copied stack of a sample. `*callchain` lasts until the next call. */
+MUST_CHECK struct error *tracker_unwind(struct tracker *tracker, const struct perf_event_attr *attr,
+					const struct sample *sample, struct process *process,
+					const struct callchain **callchain);
 /* The frame of an address in the branch stack of the latest sample. */
 MUST_CHECK struct error *tracker_add_branch_end(struct tracker *tracker,
 						const struct tracked_sample *sample,

@@ -99,8 +99,7 @@ static struct error *keep_stack(struct wait_recorder *waits, const struct record
 	buffer_add(stack, &kept, sizeof(kept));
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
 		TRY(machine_thread(&waits->tracker->machine, sample.pid, sample.tid, &thread));
-		TRY(unwinder_run(waits->tracker->unwinder, attr, &sample, thread->process,
-				 &unwound));
+		TRY(tracker_unwind(waits->tracker, attr, &sample, thread->process, &unwound));
 		buffer_add(stack, unwound->entries, unwound->count * sizeof(uint64_t));
 	} else {
 		buffer_add(stack, sample.callchain.data, sample.callchain.count * sizeof(uint64_t));

@@ -95,7 +95,7 @@ struct error *filter_explain_emptiness(const struct filter *filter, const struct
 		filter->tids.count ? " --tid" : "", filter->images.count ? " --dsos" : "",
 		filter->functions.count ? " --symbols" : "",
 		filter->images.count || filter->functions.count
-			? ". Names must match whole, and only the sampled function counts, "
-			  "not its callers"
+			? ". Names must match whole, and only the sampled function counts, not its "
+			  "callers"
 			: "");
 }

@@ -130,10 +130,9 @@ static struct error *enter_zone(const char *name, struct zone *zone, struct zone
 	buffer_printf(&path, "%s/%s", getenv("TZDIR") ?: "/usr/share/zoneinfo", name);
 	if (!succeeded(line_reader_init(&file, buffer_string(&path))) ||
 	    memcmp(file.block, "TZif", 4))
-		return error_new(
-			"--log-tz: '%s' is not UTC, local, an offset such as +05:30, or an "
-			"installed zone such as Europe/Paris",
-			name);
+		return error_new("--log-tz: '%s' is not UTC, local, an offset such as +05:30, or "
+				 "an installed zone such as Europe/Paris",
+				 name);
 	TRY_ALLOC(!original || (change->original = strdup(original)));
 	change->is_made = true;
 	TRY_ALLOC(!setenv("TZ", name, 1));

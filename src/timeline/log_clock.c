@@ -36,9 +36,8 @@ static struct error *place_on_wall(struct log_clock *clock, const struct stamp *
 
 	TRY(timeline_check(timeline, ON_WALL));
 	if (stamp->is_ambiguous)
-		return error_new(
-			"the date can be read in more than one way; give --log-format dmy, "
-			"mdy or ymd");
+		return error_new("the date can be read in more than one way; give --log-format "
+				 "dmy, mdy or ymd");
 	if (!calendar_resolve(stamp, clock->zone, timeline_wall_middle(timeline), &wall))
 		return error_new("there is no such day; --log-format says how to read it");
 	*time = to_sample(clock, ON_WALL, wall.first);
@@ -57,8 +56,8 @@ static struct error *place_on_wall(struct log_clock *clock, const struct stamp *
 	clock->has_wrapped |= clock->inside && *time < clock->previous - HOUR;
 	if (timeline_is_over_a_day(timeline) || (clock->has_wrapped && is_inside(clock, *time)))
 		return error_new(
-			"it has no date, and the log or the recording covers several days; "
-			"cut the log to one day, or name its date with --log-format");
+			"it has no date, and the log or the recording covers several days; cut the "
+			"log to one day, or name its date with --log-format");
 	return NULL;
 }
 
@@ -165,20 +164,19 @@ struct error *log_clock_finish(const struct log_clock *clock, const char *path, 
 			  path);
 	if (clock->has_zoneless && !clock->zone_was_given)
 		notes_add(notes,
-			  "the times in %s have no zone and were read as local time, %s; "
-			  "--log-tz names another",
+			  "the times in %s have no zone and were read as local time, %s; --log-tz "
+			  "names another",
 			  path, calendar_format_offset(assumed_offset(clock)).text);
 	if (!clock->has_fractions)
 		notes_add(notes, "%s has whole seconds, so its lines may be placed up to 1 s early",
 			  path);
 	if (clock->has_kernel_times && !clock->timeline->samples_are_on_kernel_clock)
 		notes_add(notes,
-			  "the times in %s were read as CLOCK_MONOTONIC; those of dmesg drift "
-			  "from it, by milliseconds or after long uptimes by seconds",
+			  "the times in %s were read as CLOCK_MONOTONIC; those of dmesg drift from "
+			  "it, by milliseconds or after long uptimes by seconds",
 			  path);
 	if (clocks_wall_went_back(clock->timeline->clocks))
-		notes_add(notes,
-			  "the wall clock was set back during the recording; times that came "
-			  "twice were placed by the order of the lines");
+		notes_add(notes, "the wall clock was set back during the recording; times that "
+				 "came twice were placed by the order of the lines");
 	return NULL;
 }

@@ -73,13 +73,13 @@ static struct error *pair_marks(const struct search *search, const char *const p
 		TRY_ALLOC(vector_push(spans, (struct time_span){ start, search->window.end }));
 	if (is_open && !search->closes_later)
 		notes_add(notes,
-			  "no line that matches '%s' ends the last span, so it runs to the "
-			  "end of the recording",
+			  "no line that matches '%s' ends the last span, so it runs to the end of "
+			  "the recording",
 			  patterns[1]);
 	if (nested)
 		notes_add(notes,
-			  "lines that match '%s' within a span: %zu; each span runs from its "
-			  "first start to its first end",
+			  "lines that match '%s' within a span: %zu; each span runs from its first "
+			  "start to its first end",
 			  patterns[0], nested);
 	return NULL;
 }

@@ -39,15 +39,14 @@ struct error *timeline_check(const struct timeline *timeline, enum other_clock c
 	const struct clocks *clocks = timeline->clocks;
 
 	if (clock == ON_WALL && !clocks->pairs.count)
-		return error_new(
-			"the times of the samples cannot be related to wall time: the "
-			"recording has no clock data. Record with sonde or 'perf record -k "
-			"mono', or give --clock-anchor SAMPLE_SECONDS=WALL_TIME");
+		return error_new("the times of the samples cannot be related to wall time: the "
+				 "recording has no clock data. Record with sonde or 'perf record "
+				 "-k mono', or give --clock-anchor SAMPLE_SECONDS=WALL_TIME");
 	if (clock == ON_MONOTONIC && !timeline->samples_are_monotonic &&
 	    !(clocks->has_monotonic && clocks->pairs.count))
 		return error_new(
-			"the times of the samples cannot be related to CLOCK_MONOTONIC: "
-			"they are on another clock. Record with sonde or 'perf record -k mono'");
+			"the times of the samples cannot be related to CLOCK_MONOTONIC: they are "
+			"on another clock. Record with sonde or 'perf record -k mono'");
 	return NULL;
 }
 

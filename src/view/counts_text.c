@@ -109,9 +109,8 @@ static void add_footer(struct buffer *text, const struct count_table *table,
 			(double)table->usage.peak_bytes / (double)MIB);
 	vector_for_each (row, &table->rows) {
 		if (row->state == COUNT_DONE && row->running_percent < 99.995) {
-			buffer_add_string(text,
-					  "\n A count marked (N%) had a counter for that share "
-					  "of the time, and is scaled up.\n");
+			buffer_add_string(text, "\n A count marked (N%) had a counter for that "
+						"share of the time, and is scaled up.\n");
 			break;
 		}
 	}

@@ -231,3 +231,11 @@ def test_an_interrupt_ends_a_write_that_nobody_reads(here, stacks):
         wait_until((here.path / "full").exists)
         recorder.terminate()
         assert recorder.wait(120) == 125
+
+
+def test_another_users_recording_opens_if_it_is_readable(nobody, hot):
+    needs.root()
+    copy = nobody.copy(hot.path)
+    assert_refused(nobody.recording().report(status=1), "Permission denied")
+    copy.chmod(0o644)
+    containing(nobody.recording().samples(), "hot")

@@ -63,6 +63,12 @@ sample module -c 100000 -- dd if=/dev/zero of=/job/written bs=512 count=300 conv
 step module-symbols grep -F '[9p' /proc/kallsyms
 step features grep Features /proc/cpuinfo
 
+mkdir /tmp/cgroup && mount -t cgroup -o perf_event none /tmp/cgroup && mkdir -p /tmp/cgroup/outer/inner
+# shellcheck disable=SC2016 # for the inner shell to expand
+member='./long; echo $$ >/tmp/cgroup/outer/inner/cgroup.procs; exec ./stacks hot'
+step cgroup-record ./sonde record -o /tmp/cgroup.data -e cycles:u -G outer -- sh -c "$member"
+step cgroup ./sonde report -i /tmp/cgroup.data -q --no-children --sort cgroup,comm
+
 setting perf_event_paranoid 2
 step user-stat ./as_nobody ./sonde stat -x, -e cycles,instructions -- ./short
 setting perf_event_paranoid 3

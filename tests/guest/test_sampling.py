@@ -54,3 +54,10 @@ def test_module_symbols(guest, module, function):
             if frame.dso == module}
     assert function in seen
     assert seen <= known
+
+
+def test_a_cgroup_of_version_1(guest):
+    guest.step("cgroup-record")
+    rows = [line.split() for line in guest.step("cgroup").stdout.splitlines()]
+    assert rows[0][1:] == ["/outer/inner", "stacks"]
+    assert {row[1] for row in rows} == {"/outer/inner"} and "long" not in {row[2] for row in rows}

@@ -61,11 +61,10 @@ static void attach_alt_file(struct source_index *index, struct debug_search *sea
 	AUTO_DESTROY(elf_file) struct elf_file *alt = debug_search_alt_file(search, index->file);
 
 	if (!alt)
-		notes_add(
-			index->notes,
-			"the dwz file that %s refers to is missing, so some inlined calls have no "
-			"name: install the whole debug package",
-			index->file->path);
+		notes_add(index->notes,
+			  "the dwz file that %s refers to is missing, so some inlined calls have "
+			  "no name: install the whole debug package",
+			  index->file->path);
 	else if (carry_on(index, dwarf_view_init(&index->alt_view, alt, DWARF_SOURCES)))
 		dwarf_setalt(index->view.dwarf, index->alt_view.dwarf);
 }

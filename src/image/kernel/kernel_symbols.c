@@ -145,8 +145,8 @@ static struct error *open_kallsyms(struct image_store *store)
 		if (succeeded(kallsyms_load(buffer_string(&cached), &store->kallsyms)))
 			return NULL;
 	}
-	return error_new("the recorded kernel is not the one that runs here; give --vmlinux or "
-			 "--kallsyms");
+	return error_new(
+		"the recorded kernel is not the one that runs here; give --vmlinux or --kallsyms");
 }
 
 /* Where a module is now can be known only for the running kernel. */
