@@ -5,12 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct error no_memory = { .message = "out of memory", .number = ENOMEM };
-
-struct error *error_no_memory(void)
-{
-	return (struct error *)&no_memory;
-}
+const struct error error_out_of_memory = { .message = "out of memory", .number = ENOMEM };
 
 PRINTF_LIKE(3, 0)
 static struct error *compose(int number, const char *suffix, const char *format, va_list arguments)
@@ -86,6 +81,6 @@ struct error *error_at(struct error *cause, const char *source, size_t position)
 
 void error_destroy(struct error *error)
 {
-	if (error != &no_memory)
+	if (error != &error_out_of_memory)
 		free(error);
 }

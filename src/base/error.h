@@ -23,7 +23,13 @@ RETURNS_ERROR PRINTF_LIKE(2, 3) struct error *error_wrap(struct error *cause, co
 							 ...);
 /* Consumes `cause`, and adds a copy of the text in which it lies, to be shown with a caret. */
 RETURNS_ERROR struct error *error_at(struct error *cause, const char *source, size_t position);
-RETURNS_ERROR struct error *error_no_memory(void);
+extern const struct error error_out_of_memory;
+
+RETURNS_ERROR static inline struct error *error_no_memory(void)
+{
+	return (struct error *)&error_out_of_memory;
+}
+
 void error_destroy(struct error *error);
 DEFINE_AUTO_DESTROY(error)
 

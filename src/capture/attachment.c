@@ -97,7 +97,6 @@ static struct error *open_cpus_for_tasks(struct attachment *attachment, enum ope
 	for (size_t i = first; i < capture->descriptors.count; i++)
 		TRY_ALLOC(map_put(&attachment->gate.wide_ids, capture->descriptors.items[i].id,
 				  capture));
-	attachment->gate.checks_samples = true;
 	return NULL;
 }
 
@@ -137,7 +136,7 @@ static struct error *open_tasks(struct attachment *attachment)
 				  "without root or CAP_PERFMON");
 	capture_close_targets(capture);
 	attachment->gate.drops_repeats = false;
-	attachment->gate.checks_sideband = true;
+	attachment->gate.checks_samples = attachment->gate.checks_sideband = true;
 	notes_add(attachment->notes,
 		  "there are too few descriptors for %zu threads, so whole CPUs are sampled and "
 		  "only the target's samples kept",
@@ -236,6 +235,7 @@ static void watch_for_short_threads(struct attachment *attachment, const struct 
 	    attachment->window_exits * SAMPLES_PER_EXIT < attachment->window_samples)
 		return;
 	attachment->has_standby = false;
+	attachment->gate.checks_samples = true;
 	capture_use_standby(attachment->capture);
 	notes_add(attachment->notes, "many threads were too short to be sampled by themselves, so "
 				     "whole CPUs were sampled and only the target's samples kept");

@@ -136,7 +136,8 @@ struct error *record_gate_admits(struct record_gate *gate, const struct record *
 	*admits = true;
 	if (!record->event || record->type == PERF_RECORD_LOST ||
 	    record->type == PERF_RECORD_LOST_SAMPLES ||
-	    !(gate->checks_samples || gate->drops_repeats))
+	    !(gate->checks_samples || gate->drops_repeats ||
+	      (gate->follows_children && !is_sample)))
 		return NULL;
 	if (is_sample) {
 		TRY(sample_decode(record, &sample));

@@ -10,7 +10,7 @@
 /* All zeros admits everything. */
 struct record_gate {
 	bool checks_samples, checks_sideband; /* for being a member's */
-	bool follows_children;
+	bool follows_children; /* it learns the members, also while it checks nothing */
 	bool drops_repeats;
 	struct map members;  /* by tid: ALIVE, or the time of the exit */
 	struct map sources;  /* by tid: the one descriptor that counts for each event and CPU */

@@ -16,7 +16,7 @@ struct error *host_describe(const struct host *host, struct recording *recording
 		TRY_ALLOC(recording->hostname = arena_strdup(strings, names.nodename));
 		TRY_ALLOC(recording->os_release = arena_strdup(strings, names.release));
 	}
-	recording->arch = ARCH_NATIVE == ARCH_X86_64 ? "x86_64" : "aarch64";
+	recording->arch = ARCH_NATIVE_NAME;
 	recording->tool_version = "sonde " SONDE_VERSION;
 	TRY(cpus_online(host, &cpus));
 	recording->cpus_online = (uint32_t)cpus.count;

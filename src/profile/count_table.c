@@ -93,9 +93,10 @@ static enum count_state look_up(const struct builder *builder, size_t slot,
 	for (size_t i = 0; i < builder->list->events.count; i++) {
 		const struct event *event = &builder->list->events.items[i];
 		const struct count_row *cell = cell_at(builder, slot, i);
+		bool is_exact = !strcmp(name, event->name);
+		bool is_in_group = beside && event->leader == beside->leader;
 		int rank = (cell->state == COUNT_DONE) * 8 + (event == beside) * 4 +
-			   (beside && event->leader == beside->leader) * 2 +
-			   !strcmp(name, event->name);
+			   is_in_group * 2 + is_exact;
 
 		if (cell->state && rank > best_rank && metric_name_means(name, event) &&
 		    go_together(beside, event)) {

@@ -289,7 +289,8 @@ def test_a_container_that_has_gone(here, stacks):
         here.run(*namespaces, "true", status=ANY_STATUS).status == 0, "cannot make namespaces"
     )
     script = (
-        f"mkdir box && mount -t tmpfs none box && cd box && objcopy --only-keep-debug {stacks} app.debug && "
+        "mkdir box && mount -t tmpfs none box && cd box && "
+        f"objcopy --only-keep-debug {stacks} app.debug && "
         f"objcopy --strip-all --add-gnu-debuglink=app.debug {stacks} app && exec ./app wait"
     )
     with here.start(*namespaces, "sh", "-c", script) as target:

@@ -89,7 +89,8 @@ def test_a_full_disk(here, stacks):
     needs.root()
     script = (
         f"mkdir small; mount -t tmpfs -o size=128k none small || exit 77; {here.sonde_path} "
-        f"record -o small/data -F 4000 {stacks} hot 100; status=$?; cp small/data perf.data; exit $status"
+        f"record -o small/data -F 4000 {stacks} hot 100; "
+        "status=$?; cp small/data perf.data; exit $status"
     )
     result = here.run("unshare", "-m", "sh", "-c", script, status=ANY_STATUS)
     needs.that(result.status not in (1, 77), "cannot mount a tmpfs")

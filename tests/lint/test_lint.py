@@ -40,8 +40,14 @@ def complaints(*command):
     )
 
 
+def require_none(text):
+    """Shows all of it, which a failed assert would not."""
+    if text:
+        pytest.fail(text, pytrace=False)
+
+
 def test_clang_format():
-    assert not complaints(tool("clang-format"), "-n", "-Werror", *files("*.c", "*.h", "*.cpp"))
+    require_none(complaints(tool("clang-format"), "-n", "-Werror", *files("*.c", "*.h", "*.cpp")))
 
 
 def test_clang_tidy():
@@ -53,16 +59,16 @@ def test_clang_tidy():
         return complaints(tidy, "--quiet", path, "--", "-D_GNU_SOURCE", "-Iinclude")
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        assert not "".join(pool.map(check, files("*.c", "*.cpp")))
+        require_none("".join(pool.map(check, files("*.c", "*.cpp"))))
 
 
 def test_flake8():
-    assert not complaints(sys.executable, "-m", "flake8", *files("*.py"))
+    require_none(complaints(sys.executable, "-m", "flake8", *files("*.py")))
 
 
 def test_mypy():
     sources = [path for path in files("*.py") if not path.startswith("tests/")]
-    assert not complaints(sys.executable, "-m", "mypy", *sources)
+    require_none(complaints(sys.executable, "-m", "mypy", *sources))
 
 
 def test_shellcheck():
@@ -73,12 +79,12 @@ def test_shellcheck():
 def test_go():
     for path in files("*.go"):
         assert subprocess.check_output([tool("gofmt"), "-d", path], cwd=ROOT, text=True) == ""
-        assert not complaints("env", f"GOCACHE={ROOT}/build/go-cache", tool("go"), "vet", path)
+        require_none(complaints("env", f"GOCACHE={ROOT}/build/go-cache", tool("go"), "vet", path))
 
 
 def test_rust(tmp_path):
     for path in files("*.rs"):
-        assert not complaints(tool("rustfmt"), "--check", path)
+        require_none(complaints(tool("rustfmt"), "--check", path))
         assert not complaints(
             tool("clippy-driver"),
             "--sysroot=/usr",
