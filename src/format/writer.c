@@ -71,7 +71,9 @@ static struct error *replace_table(struct writer *writer, const struct file_head
 	memset(bare.features, 0, sizeof(bare.features));
 	if (!file_write_at(fd, tail->data + overlap, tail->size - overlap, at + overlap)) {
 		struct error *error = failure(writer, errno);
+		off_t reached = lseek(fd, 0, SEEK_CUR);
 
+		writer->room = reached > (off_t)at ? (uint64_t)reached - at : 0;
 		/* Half a record after the end does no harm, so this may fail too. */
 		(void)!ftruncate(fd, (off_t)writer->size);
 		return error;
@@ -190,10 +192,34 @@ void writer_deinit(struct writer *writer)
 	buffer_deinit(&writer->table);
 }
 
+static struct error *add_before_table(struct writer *writer)
+{
+	struct file_header header = writer->header;
+
+	header.data.size += writer->scratch.size;
+	buffer_add(&writer->scratch, writer->table.data, writer->table.size);
+	return replace_table(writer, &header);
+}
+
+/* The scratch buffer begins with `size` bytes of records, which were too many. */
+static void add_what_fits(struct writer *writer, size_t size)
+{
+	struct buffer *tail = &writer->scratch;
+
+	for (tail->size = 0; tail->size < size;) {
+		size_t end = tail->size + record_at(tail->data + tail->size, false).size;
+
+		if (end + writer->table.size > writer->room)
+			break;
+		tail->size = end;
+	}
+	if (tail->size)
+		error_destroy(add_before_table(writer));
+}
+
 struct error *writer_add(struct writer *writer, struct bytes records)
 {
 	struct buffer *tail = &writer->scratch;
-	struct file_header header = writer->header;
 
 	if (!records.size)
 		return NULL;
@@ -205,9 +231,11 @@ struct error *writer_add(struct writer *writer, struct bytes records)
 	record_end(tail, record_begin(tail, RECORD_FINISHED_ROUND, 0));
 	if (writer->file->is_pipe)
 		return append(writer);
-	header.data.size += tail->size;
-	buffer_add(tail, writer->table.data, writer->table.size);
-	return replace_table(writer, &header);
+	struct error *error = add_before_table(writer);
+
+	if (error && !tail->failed)
+		add_what_fits(writer, tail->size - writer->table.size);
+	return error;
 }
 
 struct error *writer_finish(struct writer *writer, const struct recording *recording)

@@ -15,6 +15,7 @@ struct writer {
 
 	/* In file form. */
 	struct file_header header;
+	uint64_t room;	     /* after the last record, once a write has run out of it */
 	struct buffer table; /* of the header sections; it follows the last record */
 };
 
@@ -22,7 +23,8 @@ struct writer {
 MUST_CHECK struct error *writer_init(struct writer *writer, const struct output_file *file,
 				     const struct recording *recording, int compression_level);
 void writer_deinit(struct writer *writer);
-/* Adds whole records, as one round. After a failure, what was there before is still whole. */
+/* Adds whole records, as one round. After a failure, the file is still whole, with those that
+ * fitted. */
 MUST_CHECK struct error *writer_add(struct writer *writer, struct bytes records);
 /* Describes the recording anew. In pipe form that is sonde's own part alone. */
 MUST_CHECK struct error *writer_finish(struct writer *writer, const struct recording *recording);

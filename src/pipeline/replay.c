@@ -162,6 +162,8 @@ struct error *replay_explain_emptiness(const struct replay *replay)
 		return error_new("%s has no samples: all were lost", replay->path);
 	if (replay->tracker.totals.has_hardware_trace)
 		return error_new("%s has no samples, only a hardware trace", replay->path);
+	if (reader_damage(replay->reader)->count)
+		return error_new("%s has no samples in the part that can be read", replay->path);
 	if (quality_has_gap(&replay->tracker.totals, recording))
 		return error_new("%s has no samples: " GAP_OF_THREADS "; " GAP_OF_USERS,
 				 replay->path);
