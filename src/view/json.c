@@ -1,6 +1,5 @@
 #include "view/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -52,12 +51,6 @@ void json_unsigned(struct json *json, const char *key, uint64_t value)
 {
 	begin_member(json, key);
 	text_add_decimal(json->text, value, 0, ' ');
-}
-
-void json_signed(struct json *json, const char *key, int64_t value)
-{
-	begin_member(json, key);
-	buffer_printf(json->text, "%" PRId64, value);
 }
 
 void json_real(struct json *json, const char *key, double value, int decimals)

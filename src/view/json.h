@@ -15,7 +15,6 @@ void json_close(struct json *json, char bracket);
 /* A NULL value is written as null. */
 void json_string(struct json *json, const char *key, const char *value);
 void json_unsigned(struct json *json, const char *key, uint64_t value);
-void json_signed(struct json *json, const char *key, int64_t value);
 /* With `decimals` places. What is not finite is written as null. */
 void json_real(struct json *json, const char *key, double value, int decimals);
 void json_boolean(struct json *json, const char *key, bool value);
