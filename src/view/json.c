@@ -68,3 +68,11 @@ void json_boolean(struct json *json, const char *key, bool value)
 	begin_member(json, key);
 	buffer_add_string(json->text, value ? "true" : "false");
 }
+
+void json_notes(struct json *json, const char *key, const struct notes *notes)
+{
+	json_open(json, key, '[');
+	for (size_t i = 0; i < notes_count(notes); i++)
+		json_string(json, NULL, notes_at(notes, i));
+	json_close(json, ']');
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/notes.h"
 
 struct json {
 	struct buffer *text;
@@ -19,6 +20,8 @@ void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_real(struct json *json, const char *key, double value, int decimals);
 void json_boolean(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
+/* As an array of strings. */
+void json_notes(struct json *json, const char *key, const struct notes *notes);
 
 static inline void json_new_line(struct json *json)
 {

@@ -193,10 +193,7 @@ struct error *report_write_json(struct output *output, struct profile *profile,
 			TRY(add_event(output, &json, profile, *event, options));
 	json_close(&json, ']');
 	json_new_line(&json);
-	json_open(&json, "notes", '[');
-	for (size_t i = 0; i < notes_count(notes); i++)
-		json_string(&json, NULL, notes_at(notes, i));
-	json_close(&json, ']');
+	json_notes(&json, "notes", notes);
 	json_close(&json, '}');
 	buffer_add_char(&output->text, '\n');
 	return NULL;
